@@ -1,0 +1,1 @@
+"""Parsing, graphs, the KHGCN and ETESA networks, training, scoring and the bundle format."""

@@ -1,0 +1,19 @@
+"""The normal form under which terms are counted: "Batteries" and "battery" are one aspect."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from simplemma import lemmatize
+
+_EDGES = re.compile(r"^(?:(?:the|an?|my|our|their|its) )?\W*|(?: ?['’]s)?[^\w+]*$")
+
+
+@lru_cache(maxsize=100_000)
+def normalize(term: str) -> str:
+    words = " ".join(unicodedata.normalize("NFKC", term).lower().split())
+    *modifiers, head = (_EDGES.sub("", words) or words).split(" ")
+    # Only plurals and "priced" or "fits": "shipping" and "lighting" name aspects of their own.
+    if head.endswith(("s", "ed")):
+        head = lemmatize(head, "en").lower()
+    return " ".join([*modifiers, head])

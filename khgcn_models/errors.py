@@ -1,0 +1,13 @@
+"""Failures that a user can mend. Their messages give the cause and the remedy."""
+
+
+class AspectmillError(Exception):
+    """Shown to the user as it stands, with no traceback."""
+
+
+def describe(error: Exception) -> str:
+    """A library's error as part of one sentence."""
+    if hasattr(error, "errors"):  # pydantic lists every fault over many lines
+        fault = error.errors()[0]
+        return ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+    return " ".join(str(error).split()).rstrip(".") or type(error).__name__

@@ -1,0 +1,1 @@
+"""The torch networks. Needs the `train` extra."""

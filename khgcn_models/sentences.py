@@ -1,0 +1,67 @@
+"""Cut a parsed text into sentences that fit the encoder."""
+
+import bisect
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from khgcn_models.markup import blank_markup
+from khgcn_models.parsing import Parse
+
+_STOP = re.compile(r"[.!?…]+")
+_CLOSERS = frozenset(")]}\"'”’")
+_MARGIN = 8  # words of context read on each side of a cut inside a sentence
+
+
+class Window(NamedTuple):
+    """Ranges of word numbers. Every word is owned by exactly one window."""
+
+    read: range
+    owned: range
+
+
+def split(parse: Parse, piece_counts: Sequence[int], limit: int) -> Iterator[Window]:
+    """Yield windows of at most `limit` word pieces. No single word may have more."""
+    pieces_before = [0, *itertools.accumulate(piece_counts)]
+    for start, stop in itertools.pairwise([*_sentence_starts(parse), len(parse.words)]):
+        yield from _fit(parse, range(start, stop), pieces_before, limit)
+
+
+def _sentence_starts(parse: Parse) -> Iterator[int]:
+    """The parser alone splits too eagerly, so a start needs a stop or a line break too."""
+    visible = blank_markup(parse.text)
+    stopped = False
+    for i, word in enumerate(parse.words):
+        gap = visible[parse.ends[i - 1] : parse.starts[i]] if i else ""
+        if stopped and not gap and word in _CLOSERS:
+            continue
+        is_stop = _STOP.fullmatch(word) is not None
+        opens = bool(parse.opens_sentence[i])
+        if (
+            i == 0
+            or ("\n" in gap and (opens or stopped or gap.count("\n") > 1 or not word[0].islower()))
+            or (stopped and not is_stop and (opens or word[0].isupper()))
+        ):
+            yield i
+        stopped = is_stop
+
+
+def _fit(parse: Parse, words: range, pieces_before: list[int], limit: int) -> Iterator[Window]:
+    def reach(first: int) -> int:
+        return min(bisect.bisect_right(pieces_before, pieces_before[first] + limit) - 1, words.stop)
+
+    start = first = words.start
+    while start < words.stop:
+        while reach(first) <= start:  # a margin of very long words leaves no room
+            first += 1
+        last = stop = reach(first)
+        margin = 0
+        if last < words.stop:
+            clauses = [i for i in range(start + _MARGIN, last + 1) if parse.opens_sentence[i]]
+            if clauses:
+                last = stop = clauses[-1]
+            else:
+                stop, margin = max(last - _MARGIN, (start + last + 1) // 2), _MARGIN
+        yield Window(range(first, last), range(start, stop))
+        start, first = stop, max(stop - margin, words.start)

@@ -1,0 +1,1 @@
+"""Everything that makes a bundle. Needs the `train` extra."""

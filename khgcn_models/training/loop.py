@@ -1,0 +1,114 @@
+"""The optimisation loop, which can be stopped at any time and resumed."""
+
+import copy
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from khgcn_models.networks.one_pass import OnePass
+from khgcn_models.training.examples import Example
+from khgcn_models.training.recipe import ModelRecipe
+
+_CHECKPOINT_STEPS = 320
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    dev_scores: list[float] = field(default_factory=list)  # one per finished epoch
+
+    @property
+    def best_epoch(self) -> int:
+        return self.dev_scores.index(max(self.dev_scores)) + 1
+
+
+def fit(
+    network: OnePass,
+    recipe: ModelRecipe,
+    epochs: list[list[list[Example]]],
+    objective: Callable[[list[Example], int], Tensor],
+    score_dev: Callable[[], float],
+    checkpoint: Path,
+) -> Progress:
+    """Train, and leave the network with the weights of its best epoch on dev data."""
+    batches = [batch for epoch in epochs for batch in epoch]
+    optimizer, schedule = _optimizer(network, recipe, len(batches))
+    parts: dict[str, Any] = {"network": network, "optimizer": optimizer, "schedule": schedule}
+    progress, best = Progress(), None
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, weights_only=True, map_location="cpu")
+        progress, best = Progress(**saved["progress"]), saved["best"]
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+
+    started, mean_loss = time.monotonic() - progress.seconds, None
+    bar = tqdm(
+        batches[progress.step :],
+        "training",
+        len(batches),
+        initial=progress.step,
+        unit="step",
+        mininterval=1,
+        smoothing=0.02,
+    )
+    network.train()
+    for batch in bar:
+        # Seeded by the step, so that a resumed run draws the same dropout.
+        torch.manual_seed(recipe.seed * len(batches) + progress.step)
+        loss = objective(batch, progress.step)
+        loss.backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+        progress.step += 1
+        mean_loss = loss.item() if mean_loss is None else 0.98 * mean_loss + 0.02 * loss.item()
+        bar.set_postfix_str(f"loss {mean_loss:.2f}", refresh=False)
+
+        epoch_ended = progress.step % len(epochs[0]) == 0
+        if epoch_ended:
+            network.eval()
+            progress.dev_scores.append(score_dev())
+            network.train()
+            epoch = len(progress.dev_scores)
+            bar.write(f"epoch {epoch}: dev score {progress.dev_scores[-1]:.2f}", file=bar.fp)
+            if progress.best_epoch == epoch:
+                best = copy.deepcopy(network.state_dict())
+        if epoch_ended or progress.step % _CHECKPOINT_STEPS == 0:
+            progress.seconds = time.monotonic() - started
+            states = {name: part.state_dict() for name, part in parts.items()}
+            partial = checkpoint.with_suffix(".partial")
+            torch.save({**states, "progress": vars(progress), "best": best}, partial)
+            partial.replace(checkpoint)
+
+    assert best is not None
+    network.load_state_dict(best)
+    network.eval()
+    return progress
+
+
+def _optimizer(
+    network: OnePass, recipe: ModelRecipe, steps: int
+) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
+    settings = recipe.optimizer
+    groups: dict[tuple[float, float], list[Tensor]] = {}
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad:
+            rate = settings.encoder_rate if name.startswith("encoder.") else settings.new_layer_rate
+            decay = settings.weight_decay if parameter.ndim > 1 else 0.0
+            groups.setdefault((rate, decay), []).append(parameter)
+    optimizer = torch.optim.AdamW(
+        [{"params": p, "lr": rate, "weight_decay": decay} for (rate, decay), p in groups.items()],
+        fused=True,
+    )
+    warmup = int(settings.warmup * steps)
+    return optimizer, torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / (warmup + 1), (steps - step) / (steps - warmup))
+    )
