@@ -1,0 +1,1 @@
+"""Files of reviews, as people export them, read into records."""

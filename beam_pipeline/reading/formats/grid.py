@@ -1,0 +1,84 @@
+"""A table within the cells of a CSV file or a sheet, among titles, blank rows and totals."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from beam_pipeline.reading.columns import recognise
+from beam_pipeline.reading.records import ReadOptions
+from beam_pipeline.reading.rows import Row, ShortRow, Unreadable
+
+HEADER_WITHIN = 40  # rows
+_NUMBER = re.compile(r"[\d\s.,:/+-]+")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|average", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: tuple[str, ...]
+    index: int  # of its row
+    has_text: bool
+    roles: int
+
+
+def find_header(top: Sequence[Sequence[Any]], options: ReadOptions) -> Header:
+    """The row that names the most roles, among those that only titles precede."""
+    candidates, widest = [], 0
+    for index, cells in enumerate(top):
+        filled = _filled(cells)
+        has_text, roles = recognise([name for name in filled if len(name) < 200], options)
+        if len(filled) + (roles > 1) > widest and not (
+            widest and any(map(_NUMBER.fullmatch, filled))
+        ):
+            candidates.append(Header(_names(cells), index, has_text, roles))
+        widest = max(widest, len(filled))
+    # With no names to go by, a title is told from a header by the rows below it.
+    usual = max(map(len, top), key=[len(cells) for cells in top].count, default=0)
+    return max(
+        candidates,
+        key=lambda header: (header.has_text, header.roles, len(header.names) == usual),
+        default=Header((), 0, False, 0),
+    )
+
+
+def name_cells(
+    body: Iterable[Sequence[Any] | Unreadable], names: tuple[str, ...]
+) -> Iterator[Row | Unreadable]:
+    total = None  # held back, since only a last row is taken for one
+    for cells in body:
+        if isinstance(cells, Unreadable):
+            yield cells
+            continue
+        filled = _filled(cells)
+        if not filled or (len(names) > 1 and filled[0] in names and _names(cells) == names):
+            continue  # files joined end to end repeat their header
+        if total:
+            yield total
+        row, total = _row(cells, names), None
+        if (
+            len(filled) > 1
+            and _TOTAL.fullmatch(filled[0])
+            and all(map(_NUMBER.fullmatch, filled[1:]))
+        ):
+            total = row
+        else:
+            yield row
+
+
+def _row(cells: Sequence[Any], names: tuple[str, ...]) -> Row | Unreadable:
+    if len(cells) > len(names) and _filled(cells[len(names) :]):
+        return Unreadable(f"has {len(cells)} fields where the header has {len(names)}")
+    return (ShortRow if len(cells) < len(names) else dict)(zip(names, cells, strict=False))
+
+
+def _filled(cells: Sequence[Any]) -> list[str]:
+    return [text for cell in cells if cell is not None and (text := str(cell).strip("\ufeff \t\n"))]
+
+
+def _names(cells: Sequence[Any]) -> tuple[str, ...]:
+    names: list[str] = []
+    for number, cell in enumerate(cells, 1):
+        name = "".join(_filled([cell])) or "column"
+        names.append(f"{name} {number}" if name in names or name == "column" else name)
+    return tuple(names)

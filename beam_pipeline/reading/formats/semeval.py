@@ -1,0 +1,49 @@
+"""SemEval XML, and other XML with an element for each review."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element, iterparse
+
+from beam_pipeline.reading.rows import Row, Unreadable
+from beam_pipeline.reading.streams import open_bytes
+
+_RECORD_TAGS = ("review", "sentence", "row", "record", "item", "entry")
+
+
+@dataclass(frozen=True)
+class SemEval:
+    header: tuple[str, ...] = ()
+
+    def rows(self, path: str) -> Iterator[Row | Unreadable]:
+        parents: list[Element] = []
+        record, found, elements = None, False, 0
+        with open_bytes(path) as stream:
+            for event, element in iterparse(stream, ("start", "end")):
+                if event == "start":
+                    elements += 1
+                    if record is None and parents and _tag(element).lower() in _RECORD_TAGS:
+                        record, found = element, True
+                    parents.append(element)
+                    continue
+                parents.pop()
+                if element is record:
+                    yield _row(element)
+                    parents[-1].remove(element)
+                    record = None
+        if elements > 1 and not found:
+            raise ValueError(f"it has no element named {', '.join(_RECORD_TAGS)}")
+
+
+def _row(record: Element) -> Row:
+    row: Row = dict(record.attrib)
+    for child in record:
+        row.setdefault(_tag(child), "".join(child.itertext()))
+    if sentences := record.findall("sentences/sentence/text"):  # since 2015, whole reviews
+        row["text"] = " ".join((sentence.text or "").strip() for sentence in sentences)
+    elif len(record) == 0 and record.text:
+        row["text"] = record.text
+    return row
+
+
+def _tag(element: Element) -> str:
+    return element.tag.rpartition("}")[2]

@@ -1,0 +1,67 @@
+"""From the names on the command line to the files that they stand for."""
+
+import os
+import re
+from collections.abc import Sequence
+from glob import has_magic
+
+from fsspec.core import url_to_fs
+
+from khgcn_models.errors import AspectmillError, describe
+
+_HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX/|_temporary/|_delta_log/)")
+# Unknown endings are tried, since skipping a file of reviews is worse than refusing a stray one.
+_NOT_DATA = re.compile(
+    r"""(^|/)(readme|licen[cs]e|changelog|_success|_(common_)?metadata|(md5|sha\d+)sums)(\.txt)?$
+    |(~|/|\.(md|rst|pdf|docx?|pptx?|html?|css|js|py|pyc|ipynb|sh|sql|toml|ya?ml|ini|cfg|log|db
+      |png|jpe?g|gif|svg|webp|ico|mp[34]|mov|crc|md5|sha\d+|lock|bak|tmp|part|crdownload))$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def find_inputs(patterns: Sequence[str], exclude: str | None = None) -> list[str]:
+    """Expand files, folders and globs to sorted absolute paths or URLs, none under `exclude`."""
+    files: set[str] = set()
+    for pattern in patterns:
+        try:
+            files.update(_expand(pattern, exclude))
+        except AspectmillError:
+            raise
+        except Exception as error:  # each object store raises types of its own
+            raise AspectmillError(
+                f"{pattern} cannot be listed: {describe(error)}. Check the name and your access."
+            ) from error
+    return sorted(files)
+
+
+def _expand(pattern: str, exclude: str | None) -> list[str]:
+    fs, path = url_to_fs(pattern)
+    if fs.exists(path):
+        base, found = path, fs.find(path) if fs.isdir(path) else [path]
+    elif has_magic(path):
+        base = re.split(r"[*?\[]", path)[0].rpartition("/")[0]
+        found = [file for match in fs.glob(path) for file in fs.find(match)]
+    else:
+        raise AspectmillError(f"{pattern} does not exist. Name a file, a folder or a glob.")
+    below = {file: file.removeprefix(base.rstrip("/")) for file in found}
+    files = [_address(fs.unstrip_protocol(file)) for file in found if _is_data(below[file])]
+    if not files:
+        raise AspectmillError(f"{pattern} matches no data files. Check the folder or pattern.")
+    if exclude is not None:
+        output_fs, output = url_to_fs(exclude)
+        prefix = _address(output_fs.unstrip_protocol(output)).rstrip("/") + "/"
+        files = [file for file in files if not file.startswith(prefix)]
+        if not files:
+            raise AspectmillError(
+                f"{pattern} lies in the output folder, which is never read. Choose another -o."
+            )
+    return files
+
+
+def _is_data(below: str) -> bool:
+    """Judge only the part of a path that the user did not type."""
+    return not (_HIDDEN.search(below) or _NOT_DATA.search(below))
+
+
+def _address(url: str) -> str:
+    return os.path.normpath(url.removeprefix("file://")) if url.startswith("file://") else url

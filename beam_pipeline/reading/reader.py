@@ -1,0 +1,197 @@
+"""From a file to records: `inspect_file` decides how to read it, and `read_file` does."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from beam_pipeline.reading.columns import (
+    TEXT_ROLES,
+    Columns,
+    choose,
+    is_other_voice,
+    named,
+    resolve,
+    role_of,
+)
+from beam_pipeline.reading.conventions import settle
+from beam_pipeline.reading.formats.detect import detect
+from beam_pipeline.reading.language import is_foreign
+from beam_pipeline.reading.ratings import parse_rating, to_stars
+from beam_pipeline.reading.records import ReadOptions, Record, Reject
+from beam_pipeline.reading.reposts import resolve_repost
+from beam_pipeline.reading.rows import (
+    Row,
+    ShortRow,
+    Source,
+    Unreadable,
+    as_label,
+    as_text,
+    storable,
+)
+from beam_pipeline.reading.texts import clean, compose
+from beam_pipeline.reading.times import date_order, parse_time
+from khgcn_models.errors import AspectmillError, describe
+
+LONGEST_REVIEW = 100_000  # characters
+_SAMPLE_ROWS = 500
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: Columns  # the file's column names, by role
+    notes: tuple[str, ...]
+    source: Source
+    options: ReadOptions
+    names: frozenset[str]  # the columns that were weighed in choosing
+    rating_scale: float | None
+    day_first: bool
+
+
+def inspect_file(path: str, options: ReadOptions) -> Layout:
+    notes: list[str] = []
+    with _explained(path):
+        source = detect(path, options, notes)
+    sample = list(islice(_readable(path, source), _SAMPLE_ROWS))
+    names = list(dict.fromkeys([*source.header, *(name for row in sample for name in row)]))
+    wanted = [*options.keep, *(name for group in named(options).values() for name in group)]
+    if not source.header and not all(resolve(name, names) for name in wanted):
+        names = list({name: None for row in _readable(path, source) for name in row})
+    columns = _columns(path, names, sample, options) if names else {}
+    if kept := tuple(filter(None, (resolve(name, names) for name in options.keep))):
+        columns["keep"] = kept
+    notes += [
+        f"There is no column {name}, so it is kept empty."
+        for name in options.keep
+        if names and not resolve(name, names)
+    ]
+    scale, day_first = settle(path, _readable(path, source), columns, options, notes)
+    notes += _unread_values(names, sample, columns, options)
+    # A field never seen beside the text may be another kind of record's name for it.
+    texts = columns.get("text", ())
+    beside = {name for row in sample if all(text in row for text in texts) for name in row}
+    weighed = frozenset((*source.header, *beside))
+    return Layout(columns, tuple(notes), source, options, weighed, scale, day_first)
+
+
+def read_file(path: str, layout: Layout) -> Iterator[Record | Reject]:
+    used = {name for group in layout.columns.values() for name in group}
+    kept = {name: resolve(name, layout.columns.get("keep", ())) for name in layout.options.keep}
+    for number, row in enumerate(_rows(path, layout.source), 1):
+        if isinstance(row, Unreadable):
+            yield Reject(number, row.reason)
+        elif isinstance(row, ShortRow) and not used <= row.keys():
+            width = len(layout.source.header)
+            yield Reject(number, f"has {len(row)} fields where the header has {width}")
+        else:
+            yield _record(number, row, layout, kept)
+
+
+def _record(number: int, row: Row, layout: Layout, kept: dict[str, str | None]) -> Record | Reject:
+    columns, options = _own_columns(row, layout), layout.options
+    cells: dict[str, Any] = {role: row.get(names[0]) for role, names in columns.items()}
+    parts = [as_text(row.get(name)) for name in columns.get("text", ())] or [""]
+    parts[0], is_repost = resolve_repost(row, parts[0])
+    product = as_label(cells.get("product"))
+    title = clean(cells.get("title"))
+    text, pros, cons = compose(
+        "" if title == product else title,
+        "\n".join(filter(None, map(clean, parts))),
+        clean(cells.get("pros")),
+        clean(cells.get("cons")),
+    )
+    if len(text) > LONGEST_REVIEW:
+        return Reject(number, f"has over {LONGEST_REVIEW:,} characters of text")
+    if options.product and not (options.product_column and product):
+        product = storable(options.product)
+    rating = parse_rating(cells.get("rating"))
+    return Record(
+        number,
+        text,
+        "no_text" if not text else "not_english" if is_foreign(text) else "analyzed",
+        source_id=as_label(cells.get("id")),
+        author=as_label(cells.get("author")),
+        product=product,
+        created_at=parse_time(cells.get("time"), layout.day_first, options.time_format),
+        rating=rating.value if rating else None,
+        stars=to_stars(rating.value, rating.scale or layout.rating_scale) if rating else None,
+        is_repost=is_repost,
+        pros=pros,
+        cons=cons,
+        kept={name: storable(as_text(row.get(own or name))) or None for name, own in kept.items()},
+    )
+
+
+def _own_columns(row: Row, layout: Layout) -> Columns:
+    """JSON records and further sheets may bring fields that the sample did not show."""
+    if row.keys() <= layout.names:
+        return layout.columns
+    present = {role: names for role, names in layout.columns.items() if names[0] in row}
+    late = choose([name for name in row if name not in layout.names], [row], {})
+    if layout.options.text_columns:
+        late = {role: names for role, names in late.items() if role not in ("title", *TEXT_ROLES)}
+    if "time" in late and date_order(as_text(row[late["time"][0]])) == "either":
+        del late["time"]  # nothing has settled this column's order
+    return layout.columns | late | present
+
+
+def _columns(path: str, names: list[str], sample: list[Row], options: ReadOptions) -> Columns:
+    listing = "Its columns are: " + ", ".join(name[:40] for name in names[:40])
+    listing += ", and more." if len(names) > 40 else "."
+    chosen: Columns = {}
+    for role, group in named(options).items():
+        for name in group:
+            if not (own := resolve(name, names)):
+                raise AspectmillError(
+                    f"{path} has no column named {name}.\n{listing} Name one with --{role}-column."
+                )
+            chosen[role] = (*chosen.get(role, ()), own)
+    columns = choose(names, sample, chosen)
+    if columns.keys().isdisjoint(TEXT_ROLES):
+        own_words = [name for name in names if not is_other_voice(name)] or names
+        likeliest = max(own_words, key=lambda n: sum(as_text(r.get(n)).count(" ") for r in sample))
+        raise AspectmillError(
+            f"{path} has no column that looks like review text.\n{listing} "
+            f"Name one, for example: --text-column {shlex.quote(likeliest[:80])}"
+        )
+    return columns
+
+
+def _unread_values(
+    names: list[str], sample: list[Row], columns: Columns, options: ReadOptions
+) -> Iterator[str]:
+    for role, remedy in (("time", " Name their form with --time-format."), ("rating", "")):
+        passed_over = [name for name in names if role == "time" and role_of(name) == role]
+        for name in columns.get(role) or passed_over[:1]:
+            for text in filter(None, (as_text(row.get(name)) for row in sample)):
+                if not (
+                    parse_time(text, False, options.time_format)
+                    if role == "time"
+                    else parse_rating(text)
+                ):
+                    yield f'Values in {name} such as "{text[:40]}" give no {role}.{remedy}'
+                    break
+
+
+def _readable(path: str, source: Source) -> Iterator[Row]:
+    return (row for row in _rows(path, source) if isinstance(row, dict))
+
+
+def _rows(path: str, source: Source) -> Iterator[Row | Unreadable]:
+    with _explained(path):
+        yield from source.rows(path)
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except AspectmillError:
+        raise
+    except Exception as error:  # each codec, format and object store raises types of its own
+        raise AspectmillError(
+            f"{path} cannot be read: {describe(error)}. "
+            "Check that it is whole and readable, or export it again."
+        ) from error

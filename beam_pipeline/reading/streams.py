@@ -1,0 +1,53 @@
+"""A file's bytes and characters, wherever it lies and however it is compressed."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePosixPath
+from typing import BinaryIO, TextIO
+
+from fsspec.compression import compr
+from fsspec.core import url_to_fs
+from fsspec.utils import infer_compression
+
+_SAMPLE_BYTES = 50_000
+
+
+def suffix(path: str) -> str:
+    """The ending that names the format: `.csv` for `A.CSV.gz`."""
+    name = PurePosixPath(path.lower())
+    return (name.with_suffix("") if _compression(path) else name).suffix
+
+
+@contextmanager
+def open_bytes(path: str) -> Iterator[BinaryIO]:
+    fs, name = url_to_fs(path)  # fsspec.open would take "[1].csv" for a glob
+    with fs.open(name, "rb") as raw, compr[_compression(path)](raw, mode="rb") as stream:
+        yield stream
+
+
+@contextmanager
+def open_text(path: str, encoding: str) -> Iterator[TextIO]:
+    with open_bytes(path) as stream:
+        text = io.TextIOWrapper(stream, encoding, errors="replace", newline="")
+        if text.read(1) != "\ufeff":
+            text.seek(0)
+        yield text
+
+
+def detect_encoding(path: str) -> str | None:
+    """None means that the file is not text."""
+    import chardet
+
+    with open_bytes(path) as stream:
+        # Only accented lines tell encodings apart, and in English they may come late.
+        sample = stream.read(4096)
+        while len(sample) <= _SAMPLE_BYTES and (block := stream.read(1 << 16)):
+            if not block.isascii():
+                sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
+    return chardet.detect(sample, max_bytes=_SAMPLE_BYTES, prefer_superset=True)["encoding"]
+
+
+def _compression(path: str) -> str | None:
+    name: str | None = infer_compression(path.lower())
+    return None if name == "zip" else name  # fsspec would read only an archive's first file

@@ -1,0 +1,76 @@
+"""One review text from a title, a body, pros and cons."""
+
+import re
+import unicodedata
+from typing import Any, NamedTuple
+
+from beam_pipeline.reading.rows import as_text
+from khgcn_models.findings import Span
+from khgcn_models.markup import strip_markup
+
+_PLACEHOLDER = re.compile(
+    r"""[\[(<]\s*(deleted|removed|empty|blank|redacted|unavailable)(\ by\ \w+)?\s*[\])>]
+    |[\[(]?(none|na|n/a|nil|undefined|no\ (review\ )?(text|title|comments?|review|content))[.\])]?
+    |(this\ )?(review|comment|post|tweet)\ (has\ been\ |was\ |is\ )?(deleted|removed|unavailable)\.?
+    |there\ are\ no\ comments\ available\ for\ this\ review\.?
+    |[\s.,_*?\u200b\ufeff-]*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PAGE_CHROME = re.compile(r"^(The media could not be loaded\.|\d\.\d out of 5 stars\n)\s*")
+_STARS = r"(rated )?(one|two|three|four|five|\d([.,]\d)?)( out of 5|/5)?[ -]stars?"
+_STOCK_TITLE = re.compile(rf"{_STARS}[.!]*|[★☆⭐\ufe0f ]+|.* customer review", re.IGNORECASE)
+_NOTHING = re.compile(
+    r"""(absolutely\ |honestly,?\ |there\ (is|was)\ )?
+    (nothing|none|nil|nada|nope|n/?a|no|not\ (a\ thing|much|really|applicable)
+     |no\ (negative|positive|complaint|con|pro|issue|problem|downside|dislike)s?
+     |(i\ |we\ )?(can.?t|cannot|couldn.?t)\ (think\ of|find|fault)\ (any(thing)?|it))
+    (\ (really|at\ all|much|so\ far|yet|whatsoever|in\ particular|special|major|bad|negative
+        |comes\ to\ mind|(that\ )?(i|we)\ (can\ think\ of|did(n.?t|\ not)\ like|disliked)
+        |(not\ )?to\ (complain(\ about)?|dislike|like|report|mention|say|add|note|fault)))*
+    \s*([.,;:!\u2013\u2014]+\s*|-\s+|\n|[^\w\s]*$)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CONTENT = re.compile(
+    r"\b(no complaints|(liked|loved|enjoyed) (everything|it all)|all good"
+    r"|(everything|all|it) (was|is) (great|perfect|good|fine|excellent|wonderful|amazing))\b",
+    re.IGNORECASE,
+)
+_EXCEPTION = re.compile(r"\b(but|except|apart|other than|only|just|although|however)\b", re.I)
+
+
+class ReviewText(NamedTuple):
+    text: str
+    pros: Span | None
+    cons: Span | None
+
+
+def clean(cell: Any) -> str:
+    if not (text := as_text(cell)):
+        return ""
+    text = unicodedata.normalize("NFC", _PAGE_CHROME.sub("", strip_markup(text)))
+    return "" if _PLACEHOLDER.fullmatch(text) else text
+
+
+def compose(title: str, body: str, pros: str, cons: str) -> ReviewText:
+    """Join cleaned parts, a line each."""
+    if title and (_STOCK_TITLE.fullmatch(title) or _repeats(title, body or pros)):
+        title = ""
+    text = "\n".join(filter(None, (title, body)))
+    spans: list[Span | None] = []
+    for part, is_cons in ((pros, False), (cons, True)):
+        denial = _NOTHING.match(part)
+        part = part[denial.end() :].strip() if denial else part
+        # "Nothing, the staff were lovely" is praise, whichever column it stands in.
+        disowned = (denial or (is_cons and _CONTENT.search(part))) and not _EXCEPTION.search(part)
+        text = "\n".join(filter(None, (text, part)))
+        spans.append((len(text) - len(part), len(text)) if part and not disowned else None)
+    return ReviewText(text, *spans)
+
+
+def _repeats(title: str, body: str) -> bool:
+    """Shops make up a missing title from the body's first words, or from a passage of it."""
+    excerpt = " ".join(title.casefold().strip(".…!? ").split())
+    body = " ".join(body.casefold().split())
+    if title.endswith(("...", "…")) or title.startswith(("...", "…")) or excerpt.count(" ") > 2:
+        return excerpt in body
+    return body.startswith(excerpt) and not body[len(excerpt) : len(excerpt) + 1].isalnum()
