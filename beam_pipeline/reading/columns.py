@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any
+from unicodedata import normalize
 
 from beam_pipeline.reading.ratings import parse_rating
 from beam_pipeline.reading.records import ReadOptions
@@ -49,7 +50,7 @@ def is_other_voice(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def _ranked(name: str) -> tuple[str, int] | None:
     """The role that a name suggests, and its rank among that role's names."""
-    bare = _REMARK.sub("", name)
+    bare = _REMARK.sub("", normalize("NFKC", name))
     key = plain(bare)
     if known := _KNOWN.get(key) or _KNOWN.get(plain(_ENVELOPE.sub("", bare))):
         is_reply = known[0] == "text" and is_other_voice(name.partition("(")[2])
@@ -62,7 +63,9 @@ def _ranked(name: str) -> tuple[str, int] | None:
 def named(options: ReadOptions) -> Columns:
     """The columns that the user chose."""
     roles = ("pros", "cons", "id", "product", "time", "rating")
-    chosen = {role: (name,) for role in roles if (name := getattr(options, f"{role}_column"))}
+    chosen: Columns = {
+        role: (name,) for role in roles if (name := getattr(options, f"{role}_column"))
+    }
     return {"text": options.text_columns, **chosen} if options.text_columns else chosen
 
 
@@ -84,7 +87,7 @@ def choose(names: Sequence[str], sample: Sequence[Row], chosen: Columns) -> Colu
     taken = {name for group in chosen.values() for name in group}
     if not _REDDIT.isdisjoint(map(plain, names)):
         taken.update(name for name in names if plain(name).endswith("score"))  # votes, not stars
-    for (role, _), name in sorted((role, name) for name in names if (role := _ranked(name))):
+    for (role, _), name in sorted((rank, name) for name in names if (rank := _ranked(name))):
         if role in columns or name in taken or ("text" in chosen and role in _PROSE):
             continue
         cells = [row[name] for row in sample if as_text(row.get(name))]
@@ -96,7 +99,7 @@ def choose(names: Sequence[str], sample: Sequence[Row], chosen: Columns) -> Colu
     return {role: columns[role] for role in order if role in columns}
 
 
-def _is_prose(cell: Any) -> bool:
+def is_prose(cell: Any) -> bool:
     """Columns named `feedback`, `comments` or `liked` may hold counts, flags or links."""
     text = as_text(cell)
     is_flag = text.lower() in ("true", "false", "yes", "no")
@@ -105,7 +108,7 @@ def _is_prose(cell: Any) -> bool:
 
 _PROSE = ("title", *TEXT_ROLES)
 _FITS: dict[str, Callable[[Any], object]] = {
-    **dict.fromkeys(_PROSE, _is_prose),
+    **dict.fromkeys(_PROSE, is_prose),
     "time": parse_time,
     "rating": parse_rating,
 }

@@ -1,14 +1,16 @@
 """What only a whole file can tell: its rating scale, and whether days come before months."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from beam_pipeline.reading.columns import Columns
+from beam_pipeline.reading.columns import Columns, role_of
 from beam_pipeline.reading.ratings import parse_rating, scale_in_header
 from beam_pipeline.reading.records import ReadOptions
 from beam_pipeline.reading.rows import Row, as_text
-from beam_pipeline.reading.times import Order, date_order
+from beam_pipeline.reading.times import Order, date_order, parse_time
 from khgcn_models.errors import AspectmillError
+
+_NO_DATE = re.compile(r"[0.]+$|1970-|000[01]-")
 
 
 def settle(
@@ -34,6 +36,23 @@ def settle(
     else:
         scale = scale or 5
     return scale, _day_first(f"{path}, column {time_column}", examples, options.time_format)
+
+
+def unread_values(
+    names: list[str], sample: list[Row], columns: Columns, options: ReadOptions
+) -> Iterator[str]:
+    """Notes on dates and ratings that are written in a form that is not understood."""
+    for name in columns.get("time") or [name for name in names if role_of(name) == "time"][:1]:
+        texts = (text for text in _texts(sample, name) if not _NO_DATE.match(text))
+        if text := next((t for t in texts if not parse_time(t, False, options.time_format)), None):
+            yield f'Dates in {name} such as "{text}" are left empty. --time-format may read them.'
+    for name in columns.get("rating", ()):
+        if text := next((t for t in _texts(sample, name) if not parse_rating(t)), None):
+            yield f'Ratings in {name} such as "{text}" are left empty.'
+
+
+def _texts(sample: list[Row], name: str) -> Iterator[str]:
+    return filter(None, (as_text(row.get(name))[:80] for row in sample))
 
 
 def _day_first(where: str, examples: dict[Order, str], time_format: str | None) -> bool:

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from beam_pipeline.reading.rows import as_text
 
@@ -21,7 +22,7 @@ class Rating(NamedTuple):
 
 
 def parse_rating(cell: Any) -> Rating | None:
-    return _parse(as_text(cell)[:80].lower())
+    return _parse(as_text(cell)[:80])
 
 
 def scale_in_header(name: str) -> float | None:
@@ -37,6 +38,7 @@ def to_stars(value: float, scale: float | None) -> float | None:
 
 @lru_cache(maxsize=1024)
 def _parse(text: str) -> Rating | None:
+    text = normalize("NFKC", text).lower()
     if match := _RATING.fullmatch(text):
         scale = 100 if match[2] else float((match[3] or "0").replace(",", "."))
         return Rating(float(match[1].replace(",", ".")), scale or None)

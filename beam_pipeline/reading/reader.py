@@ -12,11 +12,11 @@ from beam_pipeline.reading.columns import (
     Columns,
     choose,
     is_other_voice,
+    is_prose,
     named,
     resolve,
-    role_of,
 )
-from beam_pipeline.reading.conventions import settle
+from beam_pipeline.reading.conventions import settle, unread_values
 from beam_pipeline.reading.formats.detect import detect
 from beam_pipeline.reading.language import is_foreign
 from beam_pipeline.reading.ratings import parse_rating, to_stars
@@ -68,7 +68,7 @@ def inspect_file(path: str, options: ReadOptions) -> Layout:
         if names and not resolve(name, names)
     ]
     scale, day_first = settle(path, _readable(path, source), columns, options, notes)
-    notes += _unread_values(names, sample, columns, options)
+    notes += unread_values(names, sample, columns, options)
     # A field never seen beside the text may be another kind of record's name for it.
     texts = columns.get("text", ())
     beside = {name for row in sample if all(text in row for text in texts) for name in row}
@@ -77,16 +77,21 @@ def inspect_file(path: str, options: ReadOptions) -> Layout:
 
 
 def read_file(path: str, layout: Layout) -> Iterator[Record | Reject]:
-    used = {name for group in layout.columns.values() for name in group}
     kept = {name: resolve(name, layout.columns.get("keep", ())) for name in layout.options.keep}
     for number, row in enumerate(_rows(path, layout.source), 1):
         if isinstance(row, Unreadable):
             yield Reject(number, row.reason)
-        elif isinstance(row, ShortRow) and not used <= row.keys():
+        elif isinstance(row, ShortRow) and not _lacks_only_spare_fields(row, layout.columns):
             width = len(layout.source.header)
-            yield Reject(number, f"has {len(row)} fields where the header has {width}")
+            yield Reject(number, f"has fewer fields than the header: {len(row)} for {width}")
         else:
             yield _record(number, row, layout, kept)
+
+
+def _lacks_only_spare_fields(row: ShortRow, columns: Columns) -> bool:
+    """Some writers leave out empty last fields. A number for a text shows that fields shifted."""
+    is_whole = all(name in row for group in columns.values() for name in group)
+    return is_whole and all(is_prose(row[name]) for name in columns.get("text", ()))
 
 
 def _record(number: int, row: Row, layout: Layout, kept: dict[str, str | None]) -> Record | Reject:
@@ -96,21 +101,21 @@ def _record(number: int, row: Row, layout: Layout, kept: dict[str, str | None]) 
     parts[0], is_repost = resolve_repost(row, parts[0])
     product = as_label(cells.get("product"))
     title = clean(cells.get("title"))
+    body = "\n".join(filter(None, map(clean, parts)))
     text, pros, cons = compose(
-        "" if title == product else title,
-        "\n".join(filter(None, map(clean, parts))),
-        clean(cells.get("pros")),
-        clean(cells.get("cons")),
+        "" if title == product else title, body, clean(cells.get("pros")), clean(cells.get("cons"))
     )
     if len(text) > LONGEST_REVIEW:
         return Reject(number, f"has over {LONGEST_REVIEW:,} characters of text")
     if options.product and not (options.product_column and product):
         product = storable(options.product)
+    # Shops fill in titles in the language of the page, so a body speaks for itself.
+    own_words = text.removeprefix(f"{title}\n")
     rating = parse_rating(cells.get("rating"))
     return Record(
         number,
         text,
-        "no_text" if not text else "not_english" if is_foreign(text) else "analyzed",
+        "no_text" if not text else "not_english" if is_foreign(own_words) else "analyzed",
         source_id=as_label(cells.get("id")),
         author=as_label(cells.get("author")),
         product=product,
@@ -157,22 +162,6 @@ def _columns(path: str, names: list[str], sample: list[Row], options: ReadOption
             f"Name one, for example: --text-column {shlex.quote(likeliest[:80])}"
         )
     return columns
-
-
-def _unread_values(
-    names: list[str], sample: list[Row], columns: Columns, options: ReadOptions
-) -> Iterator[str]:
-    for role, remedy in (("time", " Name their form with --time-format."), ("rating", "")):
-        passed_over = [name for name in names if role == "time" and role_of(name) == role]
-        for name in columns.get(role) or passed_over[:1]:
-            for text in filter(None, (as_text(row.get(name)) for row in sample)):
-                if not (
-                    parse_time(text, False, options.time_format)
-                    if role == "time"
-                    else parse_rating(text)
-                ):
-                    yield f'Values in {name} such as "{text[:40]}" give no {role}.{remedy}'
-                    break
 
 
 def _readable(path: str, source: Source) -> Iterator[Row]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -60,7 +61,12 @@ def as_label(cell: Any) -> str | None:
     text = as_text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
     if _WHOLE.fullmatch(text):
         text = text.partition(".")[0]
-    return storable(text) or None
+    return normalized(storable(text)) or None
+
+
+def normalized(text: str) -> str:
+    """Undo what re-saving does unseen, so that a review keeps its identity."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def storable(text: str) -> str:

@@ -11,6 +11,11 @@ from fsspec.core import url_to_fs
 from fsspec.utils import infer_compression
 
 _SAMPLE_BYTES = 50_000
+# What spreadsheets save in. With more to choose from, a lone "£" is often taken for Greek.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "mac-roman", "cp1250", "cp1251", "cp932", "gb18030", "cp949"),
+)
 
 
 def suffix(path: str) -> str:
@@ -40,12 +45,14 @@ def detect_encoding(path: str) -> str | None:
     import chardet
 
     with open_bytes(path) as stream:
+        sample = stream.read(200)
         # Only accented lines tell encodings apart, and in English they may come late.
-        sample = stream.read(4096)
         while len(sample) <= _SAMPLE_BYTES and (block := stream.read(1 << 16)):
-            if not block.isascii():
+            if block.count(0) * 10 > len(block):  # UTF-16 cannot be split at line ends
+                sample += block
+            elif not block.isascii():
                 sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
-    return chardet.detect(sample, max_bytes=_SAMPLE_BYTES, prefer_superset=True)["encoding"]
+    return chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
 
 
 def _compression(path: str) -> str | None:

@@ -1,10 +1,9 @@
 """One review text from a title, a body, pros and cons."""
 
 import re
-import unicodedata
 from typing import Any, NamedTuple
 
-from beam_pipeline.reading.rows import as_text
+from beam_pipeline.reading.rows import as_text, normalized
 from khgcn_models.findings import Span
 from khgcn_models.markup import strip_markup
 
@@ -31,7 +30,8 @@ _NOTHING = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CONTENT = re.compile(
-    r"\b(no complaints|(liked|loved|enjoyed) (everything|it all)|all good"
+    r"\b((no|any) complaints|have been (happier|better)|all good"
+    r"|(liked|loved|enjoyed) (everything|it all)"
     r"|(everything|all|it) (was|is) (great|perfect|good|fine|excellent|wonderful|amazing))\b",
     re.IGNORECASE,
 )
@@ -47,7 +47,7 @@ class ReviewText(NamedTuple):
 def clean(cell: Any) -> str:
     if not (text := as_text(cell)):
         return ""
-    text = unicodedata.normalize("NFC", _PAGE_CHROME.sub("", strip_markup(text)))
+    text = normalized(_PAGE_CHROME.sub("", strip_markup(text)))
     return "" if _PLACEHOLDER.fullmatch(text) else text
 
 

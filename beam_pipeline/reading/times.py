@@ -73,7 +73,9 @@ def _read(text: str, day_first: bool, time_format: str | None) -> datetime:
     day_first = day_first and date_order(text) is not None  # else 2024/01/02 would be swapped
     text = _ZONE_NOISE.sub("", _LABEL.sub("", text))
     text = _DOTTED_CLOCK.sub(lambda clock: ":".join(filter(None, clock.groups()[:3])), text)
-    return parser.parse(text, default=datetime(1, 1, 1), dayfirst=day_first, tzinfos=_offset)
+    no_year = datetime(1, 1, 1)
+    time: datetime = parser.parse(text, default=no_year, dayfirst=day_first, tzinfos=_offset)
+    return time
 
 
 def _offset(zone: str | None, seconds: int | None) -> int:

@@ -29,8 +29,13 @@ def detect(path: str, options: ReadOptions, notes: list[str]) -> Source:
             f"{path} is not text, xlsx or Parquet. Unpack it if it is an archive, save it as CSV "
             "or xlsx if it is a spreadsheet, or end its name in .gz, .bz2 or .zst if compressed."
         )
-    with open_text(path, encoding) as text:
-        head = text.read(1_000_000)
+    try:
+        with open_text(path, encoding) as text:
+            head = text.read(1_000_000)
+    except LookupError:
+        raise AspectmillError(f"{encoding} is not an encoding. Try --encoding cp1252") from None
+    if not (options.encoding or head.isascii() or encoding.lower().startswith("utf")):
+        notes.append(f"Read as {encoding}. If accents look wrong, name another with --encoding.")
     if not head.strip():
         notes.append("The file is empty.")
         return delimited.Lines(encoding, header=())

@@ -24,15 +24,19 @@ class Header:
 
 def find_header(top: Sequence[Sequence[Any]], options: ReadOptions) -> Header:
     """The row that names the most roles, among those that only titles precede."""
-    candidates, widest = [], 0
+    candidates: list[Header] = []
+    widest = 0
     for index, cells in enumerate(top):
         filled = _filled(cells)
         has_text, roles = recognise([name for name in filled if len(name) < 200], options)
         if len(filled) + (roles > 1) > widest and not (
-            widest and any(map(_NUMBER.fullmatch, filled))
+            candidates and any(map(_NUMBER.fullmatch, filled))
         ):
             candidates.append(Header(_names(cells), index, has_text, roles))
-        widest = max(widest, len(filled))
+        if not filled and widest == 1:
+            widest = 0  # a blank row closes a block of titles
+        elif filled and not filled[0].startswith(("#", "sep=")):
+            widest = max(widest, len(filled))
     # With no names to go by, a title is told from a header by the rows below it.
     usual = max(map(len, top), key=[len(cells) for cells in top].count, default=0)
     return max(
@@ -68,7 +72,7 @@ def name_cells(
 
 def _row(cells: Sequence[Any], names: tuple[str, ...]) -> Row | Unreadable:
     if len(cells) > len(names) and _filled(cells[len(names) :]):
-        return Unreadable(f"has {len(cells)} fields where the header has {len(names)}")
+        return Unreadable(f"has more fields than the header: {len(cells)} for {len(names)}")
     return (ShortRow if len(cells) < len(names) else dict)(zip(names, cells, strict=False))
 
 

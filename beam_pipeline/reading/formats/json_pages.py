@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from beam_pipeline.reading.columns import recognise, role_of
+from beam_pipeline.reading.columns import TEXT_ROLES, recognise, role_of
 from beam_pipeline.reading.formats.json_values import decode_line, document_values, line_values
 from beam_pipeline.reading.records import ReadOptions
 from beam_pipeline.reading.reposts import attach_originals
@@ -60,10 +60,17 @@ def inspect(path: str, head: str, encoding: str, options: ReadOptions) -> JsonPa
         last = route[-1].lower() if route else ""
         # A product's `reviews` outrank its own description; a review outranks its comments.
         if has_text:
-            return True, last.endswith("reviews"), not route, last in _USUAL, -len(route), roles
+            is_review = not route and not _is_envelope(names[route])
+            return True, last.endswith("reviews"), is_review, last in _USUAL, -len(route), roles
         return False, pages == 1 and (last in _USUAL or last.endswith("reviews")), not route
 
     return replace(source, route=max(names, key=promise, default=()))
+
+
+def _is_envelope(names: set[str]) -> bool:
+    """A page's `message` or `description` is about the page, unless someone signed or rated it."""
+    others = (name for name in names if name.lower() not in ("message", "description"))
+    return {"text", "rating", "author"}.isdisjoint(map(role_of, others))
 
 
 def _survey(value: Any, route: Route, names: dict[Route, set[str]]) -> None:
@@ -75,7 +82,7 @@ def _survey(value: Any, route: Route, names: dict[Route, set[str]]) -> None:
                     names[inner := (*route, *name.split("."))].update()
                     for item in cell[:100]:
                         _survey(item, inner, names)
-            elif not (_CONTEXT.search(name) or isinstance(cell, int | float)):
+            elif not (isinstance(cell, int | float) and role_of(name) in TEXT_ROLES):  # a count
                 names[route].add(name)
 
 

@@ -26,7 +26,7 @@ class SemEval:
                     parents.append(element)
                     continue
                 parents.pop()
-                if element is record:
+                if record is not None and element is record:
                     yield _row(element)
                     parents[-1].remove(element)
                     record = None

@@ -1,0 +1,28 @@
+import pytest
+
+from beam_pipeline.reading.reader import inspect_file, read_file
+from beam_pipeline.reading.records import ReadOptions
+
+
+@pytest.fixture(scope="module")
+def inspect(tmp_path_factory):
+    """Write a file, and return its path and layout."""
+    folder = tmp_path_factory.mktemp("exports")
+
+    def inspect(content, name="reviews.csv", **options):
+        path = folder / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return str(path), inspect_file(str(path), ReadOptions(**options))
+
+    return inspect
+
+
+@pytest.fixture(scope="module")
+def read(inspect):
+    return lambda *file, **options: list(read_file(*inspect(*file, **options)))
+
+
+@pytest.fixture(scope="module")
+def texts(read):
+    """Each record's text, and None for each reject."""
+    return lambda *file, **options: [getattr(r, "text", None) for r in read(*file, **options)]

@@ -1,0 +1,130 @@
+import io
+import json
+import pickle
+from datetime import UTC, datetime
+
+import fsspec
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from beam_pipeline.reading.formats import json_values
+from khgcn_models.errors import AspectmillError
+
+HOT, COLD = {"id": 1, "text": "Hot"}, {"id": 2, "text": "Cold"}
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "zst", "xz"])
+def test_compressed_file_is_read_whole_or_refused(texts, tmp_path, ending):
+    with fsspec.open(tmp_path / f"a.{ending}", "wt", compression="infer") as file:
+        file.write("id,text\n" + "".join(f"{n},Hot\n" for n in range(2000)))
+    packed = (tmp_path / f"a.{ending}").read_bytes()
+    assert texts(packed * 2, f"A.CSV.{ending.upper()}") == ["Hot"] * 4000
+    with pytest.raises(AspectmillError, match="cannot be read"):
+        texts(packed[:-20], f"a.csv.{ending}")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    "pages",
+    [
+        [HOT, COLD],
+        [[HOT, {**COLD, "rating": float("nan")}]],
+        [{"data": [HOT], "includes": {"tweets": [COLD]}}, {"meta": {}}, {"data": [COLD]}],
+        [[{"results": [HOT]}, {"results": []}, {"results": [COLD]}]],
+        [{"message": "OK", "data": [HOT, COLD]}],
+        [{"description": "A kettle", "reviews": [HOT, COLD]}],
+        [{"data": {"children": [{"data": HOT}, {"data": COLD}]}}],
+        [{"feed": {"entry": [{"content": {"label": "Hot"}}, {"content": {"label": "Cold"}}]}}],
+        [{**HOT, "comments": [{"text": "Thanks"}], "reply": {"text": "Sorry"}}, COLD],
+        [HOT, {"id": 2, "body": "Cold"}],
+    ],
+)
+def test_json_shapes(texts, pages, indent):
+    content = "\n".join(json.dumps(page, indent=indent) for page in pages)
+    assert texts(content, "a.json") == ["Hot", "Cold"]
+
+
+def test_page_too_large_to_hold_gives_the_same_records(read, monkeypatch):
+    reviews = [{"id": n, "text": "Hot", "images": [{"url": "x"}]} for n in range(200)]
+    content = json.dumps({"product": "Kettle", "page": {"reviews": reviews}, "n": 2}, indent=1)
+    whole = read(content, "a.json")
+    assert [(r.product, r.text) for r in whole] == [("Kettle", "Hot")] * 200
+    monkeypatch.setattr(json_values, "WINDOW", 500)
+    assert read(content, "a.json") == whole
+
+
+def test_cut_json_array_is_refused(read):
+    with pytest.raises(AspectmillError, match="cut short at line 3"):
+        read('[\n{"text": "Hot"},\n{"text": "Cold"}', "a.json")
+
+
+def test_bad_json_lines_are_rejects(texts):
+    content = '{"text": "Cut\n{"text": "Hot \\ud83d"}\n7\nnull\n{"id": 3}\n'
+    assert texts(content, "a.jsonl") == [None, "Hot \ufffd", None, None, ""]
+
+
+def test_field_that_first_appears_late(read):
+    content = '{"text": "Hot"}\n' * 600 + '{"text": "Cold", "stars": 2, "shop": "A\\ud83d"}'
+    last = read(content, "a.jsonl", keep=("shop",))[-1]
+    assert (last.stars, last.kept) == (2, {"shop": "A?"})
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [("id,text\n", "a.csv"), ("", "a.csv"), ("[]", "a.json"), ('{"data": [], "n": "0"}', "a.json")],
+)
+def test_no_records(read, content, name):
+    assert read(content, name) == []
+
+
+def test_parquet(read):
+    time = datetime(2024, 3, 1, tzinfo=UTC)
+    table = {"id": [7.0, None], "review": [{"text": "Hot"}, None], "date": [time, None]}
+    pq.write_table(pa.table(table), file := io.BytesIO())
+    assert [(r.source_id, r.text, r.created_at) for r in read(file.getvalue(), "part-0")] == [
+        ("7", "Hot", time),
+        (None, "", None),
+    ]
+
+
+def test_every_sheet_of_reviews_is_read(inspect, read):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheets = {
+        "May": [["May"], [], [None, "Review", "Date"], [None, "Hot", datetime(2024, 5, 1)]],
+        "June": [["date", "comment"], [45444, "Cold_x000D_\nwet"]],
+    }
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    records = read(file.getvalue(), "a.xlsx")
+    assert [(r.text, r.created_at.month) for r in records] == [("Hot", 5), ("Cold\nwet", 6)]
+    _, layout = inspect(file.getvalue(), "a.xlsx")
+    assert "skipped" in layout.notes[0]
+    assert pickle.loads(pickle.dumps(layout)) == layout
+
+
+def test_semeval(read):
+    sentences = (
+        '<sentences><sentence id="1"><text>Hot.</text></sentence>'
+        '<sentence id="2"><text>Cold.</text><aspectTerms/></sentence></sentences>'
+    )
+    assert [(r.source_id, r.text) for r in read(sentences, "a.xml")] == [
+        ("1", "Hot."),
+        ("2", "Cold."),
+    ]
+    (review,) = read(f'<Reviews><Review rid="9">{sentences}</Review></Reviews>', "a.gold")
+    assert (review.source_id, review.text) == ("9", "Hot. Cold.")
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [(b"PAR1 cut", "a.parquet"), (b"PK\3\4", "a.zip"), (b"PK\3\4", "a.xlsx"), (b"<a><b", "a.xml")],
+)
+def test_damaged_file_is_named(read, content, name):
+    with pytest.raises(AspectmillError, match=name):
+        read(content, name)
