@@ -1,5 +1,6 @@
 """The one decoder: a network's outputs for a sentence, as findings."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from khgcn_models.graphs import Arrays, Graph
 OUTPUTS = ("term_spans", "term_scores", "term_affinity", "category_scores")
 ATTENTION_OUTPUTS = ("term_attention", "category_attention")
 _DIGITS = 3
+_NAMED = re.compile(r"[^\W_]")
 
 
 def decode(
@@ -29,7 +31,7 @@ def decode(
 
     category_scores = answer["category_scores"][:, :NONE]
     judged = np.flatnonzero(category_scores.max(1) > category_threshold)
-    for c in judged:
+    for c in judged.tolist():
         polarity, confidence = _verdict(category_scores[c])
         attention = _attention(graph, answer.get("category_attention"), c)
         analysis.categories.append(
@@ -40,10 +42,12 @@ def decode(
         if first not in graph.owned:
             continue
         stop, opinion_first, opinion_stop = answer["term_spans"][first].tolist()
-        term_start, term_end = graph.starts[first], graph.ends[stop - 1]
-        term = text[term_start:term_end]
-        if not given and not any(map(str.isalnum, term)):
+        words = range(first, stop)
+        # The tagger can let a neighbouring symbol into a term: "decor/".
+        if not (named := words if given else [i for i in words if _NAMED.search(graph.words[i])]):
             continue
+        term_start, term_end = graph.starts[named[0]], graph.ends[named[-1]]
+        term = text[term_start:term_end]
         opinion = (graph.starts[opinion_first], graph.ends[opinion_stop - 1])
         scores = answer["term_scores"][first]
         polarity, confidence = _verdict(scores[:-1] * (1 if given else scores[-1]))

@@ -5,6 +5,10 @@ class AspectmillError(Exception):
     """Shown to the user as it stands, with no traceback."""
 
 
+class ServerError(AspectmillError):
+    """The model's server, and no review, is at fault."""
+
+
 def describe(error: Exception) -> str:
     """A library's error as part of one sentence."""
     if hasattr(error, "errors"):  # pydantic lists every fault over many lines

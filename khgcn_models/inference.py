@@ -27,6 +27,20 @@ def bucket(length: int) -> int:
     return -(-length // step) * step
 
 
+def request(
+    graphs: Sequence[Graph],
+    length: int,
+    given: Sequence[range],
+    term_threshold: float,
+    categories: NDArray[np.float32],
+) -> Arrays:
+    return stack(graphs, length) | {
+        "given": np.array([(span.start, span.stop) for span in given], np.int32),
+        "term_threshold": np.full((len(graphs), 1), term_threshold, np.float32),
+        "categories": np.repeat(categories[None], len(graphs), 0),
+    }
+
+
 def infer(
     backend: Backend,
     graphs: Sequence[Graph],
@@ -45,10 +59,7 @@ def infer(
         for offset in range(0, len(members), size):
             batch = members[offset : offset + size]
             spans = [given[i] if given else range(0) for i in batch]
-            arrays = stack([graphs[i] for i in batch], length)
-            arrays["given"] = np.array([(span.start, span.stop) for span in spans], np.int32)
-            arrays["term_threshold"] = np.full((len(batch), 1), term_threshold, np.float32)
-            arrays["categories"] = np.repeat(categories[None], len(batch), 0)
+            arrays = request([graphs[i] for i in batch], length, spans, term_threshold, categories)
             answer = backend.run(arrays, outputs)
             for row, i in enumerate(batch):
                 yield i, {name: values[row] for name, values in answer.items()}

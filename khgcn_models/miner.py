@@ -1,27 +1,25 @@
 """Texts in, findings out. Training's dev scores, `predict` and the pipeline all use this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
 from khgcn_models.aspects import normalize
+from khgcn_models.bundle import KNOWLEDGE, PARSER, TOKENIZER, Bundle, Settings
 from khgcn_models.decoding import ATTENTION_OUTPUTS, OUTPUTS, decode
 from khgcn_models.errors import AspectmillError
 from khgcn_models.findings import Analysis, Span, Term
 from khgcn_models.graphs import Graph, GraphBuilder
 from khgcn_models.inference import Backend, infer
+from khgcn_models.knowledge import Knowledge
 from khgcn_models.parsing import Parser
 from khgcn_models.scheme import Scheme
 
 _DESCRIPTION_SHARE = 0.3  # of a category's vector; its name gives the rest
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    term: float = 0.5  # that a word is part of a term
-    category: float = 0.5  # of a category's likeliest polarity
 
 
 class Miner:
@@ -31,13 +29,19 @@ class Miner:
         builder: GraphBuilder,
         backend: Backend,
         scheme: Scheme,
-        thresholds: Thresholds,
-        category_width: int,
+        settings: Settings,
     ) -> None:
-        self.parser, self.builder, self.thresholds = parser, builder, thresholds
+        self.parser, self.builder, self.thresholds = parser, builder, settings.thresholds
         self._backend = backend
-        self._names = list(scheme)
-        self._categories = self._encode_scheme(scheme, category_width)
+        self.names = list(scheme)
+        self._categories = self._encode_scheme(scheme, settings.category_width)
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, backend: Backend, scheme: Scheme) -> Self:
+        folder, settings = bundle.folder, bundle.manifest.settings
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        builder = GraphBuilder(tokenizer, Knowledge.load(folder / KNOWLEDGE), settings.max_pieces)
+        return cls(Parser(folder / PARSER), builder, backend, scheme, settings)
 
     def analyze(self, texts: Sequence[str], *, explain: bool = False) -> list[Analysis]:
         return self.judge(texts, self._graphs(texts), explain=explain)
@@ -88,7 +92,7 @@ class Miner:
         )
         found = {
             i: decode(
-                *sentences[i], answer, self._names, self.thresholds.category, given=bool(given)
+                *sentences[i], answer, self.names, self.thresholds.category, given=bool(given)
             )
             for i, answer in answers
         }

@@ -46,7 +46,7 @@ def category_scores(
 
 def given_term_scores(gold: Sequence[Row], judged: Sequence[Row]) -> Scores:
     """Accuracy and macro-F1 where `judged` holds the same spans as `gold`, in order."""
-    confusion = Counter(
+    confusion: Counter[tuple[str, str | None]] = Counter(
         (truth.polarity, guess.polarity)
         for g, j in zip(gold, judged, strict=True)
         for truth, guess in zip(g.terms or (), j.terms or (), strict=True)
@@ -54,7 +54,7 @@ def given_term_scores(gold: Sequence[Row], judged: Sequence[Row]) -> Scores:
     )
     right = {polarity: confusion[polarity, polarity] for polarity in POLARITIES}
     mentions = {
-        polarity: sum(count * pair.count(polarity) for pair, count in confusion.items())  # type: ignore[arg-type]
+        polarity: sum(count * pair.count(polarity) for pair, count in confusion.items())
         for polarity in POLARITIES
     }
     f1_sum = sum(2 * right[polarity] / (mentions[polarity] or 1) for polarity in POLARITIES)

@@ -29,7 +29,7 @@ def split(parse: Parse, piece_counts: Sequence[int], limit: int) -> Iterator[Win
 
 
 def _sentence_starts(parse: Parse) -> Iterator[int]:
-    """The parser alone splits too eagerly, so a start needs a stop or a line break too."""
+    """The parser alone splits too eagerly, so a start needs a stop before it, or a new line."""
     visible = blank_markup(parse.text)
     stopped = False
     for i, word in enumerate(parse.words):
@@ -37,12 +37,8 @@ def _sentence_starts(parse: Parse) -> Iterator[int]:
         if stopped and not gap and word in _CLOSERS:
             continue
         is_stop = _STOP.fullmatch(word) is not None
-        opens = bool(parse.opens_sentence[i])
-        if (
-            i == 0
-            or ("\n" in gap and (opens or stopped or gap.count("\n") > 1 or not word[0].islower()))
-            or (stopped and not is_stop and (opens or word[0].isupper()))
-        ):
+        opens = parse.opens_sentence[i] or word[0].isupper()
+        if i == 0 or "\n" in gap or (stopped and opens and not is_stop):
             yield i
         stopped = is_stop
 

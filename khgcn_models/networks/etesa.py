@@ -96,8 +96,8 @@ class Etesa(nn.Module):
         if self.tags is not None:
             states = torch.cat([states, self.tags(tags)], -1)
         states = self.sequence(states, mask)[0] if self.config.bigru else self.sequence(states)
-        states = self.dropout(states)
-        return states
+        dropped: Tensor = self.dropout(states)
+        return dropped
 
     def convolve(self, states: Tensor, words: Words) -> Tensor:
         types = typed_graph(words, self.self_loop)

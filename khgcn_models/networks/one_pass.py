@@ -8,12 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel
 
+from khgcn_models.networks.encoder import encode
 from khgcn_models.networks.etesa import Etesa, EtesaConfig
 from khgcn_models.networks.khgcn import Aspects, Khgcn, KhgcnConfig, dynamic_weighting
 from khgcn_models.networks.masking import Words, masked_mean
 from khgcn_models.networks.tagger import OUTSIDE, SpanTagger, best_opinions, find_terms
-
-_MASKED = -1e4  # added to attention scores; small enough for half precision
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,23 @@ class Answer(NamedTuple):
     name_vector: Tensor  # (batch, width): this row's text as a category
 
 
+# Each input and output, in order, with the axes after the batch whose size is free.
+AXES = {
+    **dict.fromkeys(("pieces", "piece_words"), ("pieces",)),
+    **dict.fromkeys(Words._fields, ("words",)),
+    "given": (),
+    "term_threshold": (),
+    "categories": ("categories",),
+    "term_spans": ("words",),
+    "term_scores": ("words",),
+    "term_affinity": ("words", "categories"),
+    "term_attention": ("words", "words"),
+    "category_scores": ("categories",),
+    "category_attention": ("categories", "words"),
+    "name_vector": (),
+}
+
+
 class OnePass(nn.Module):
     def __init__(
         self,
@@ -55,12 +71,6 @@ class OnePass(nn.Module):
         self.etesa = Etesa(config.etesa, word_width, tag_count, relation_count)
         self.name_projection = nn.Linear(2 * word_width, width)
         self.affinity = nn.Linear(width, width, bias=False)
-
-    def encode(self, pieces: Tensor) -> Tensor:
-        """(batch, pieces, word width), in float whatever precision the encoder ran in."""
-        bias = ((pieces < 0).float() * _MASKED)[:, None, None, :]
-        states: Tensor = self.encoder(pieces.clamp(min=0).long(), attention_mask=bias)[0]
-        return states.float()
 
     def pool_words(self, encoded: Tensor, piece_words: Tensor, words: Words) -> Tensor:
         return dynamic_weighting(encoded, piece_words, words, self.config.khgcn.piece_decay)
@@ -97,7 +107,7 @@ class OnePass(nn.Module):
         categories: Tensor,  # (batch, categories, width), each a `name_vector`
     ) -> Answer:
         words = Words(heads, relations, tags, concepts, affect, tfidf)
-        encoded = self.encode(pieces)
+        encoded = encode(self.encoder, pieces)
         states = self.pool_words(encoded, piece_words, words)
         tag_probs = self.tagger.term_tags(states).softmax(-1)
         found = find_terms(tag_probs, words, term_threshold, given)

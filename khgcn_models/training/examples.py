@@ -12,6 +12,7 @@ from khgcn_models.graphs import Graph, GraphBuilder
 from khgcn_models.labelled import LabelledCategory, Row, read_rows
 from khgcn_models.parsing import Parse
 from khgcn_models.training.recipe import ModelRecipe, Source, find_files
+from khgcn_models.training.rewriting import rewritten
 
 Verdicts = dict[str, set[int]]  # category -> its polarities
 _BATCHES_SORTED_TOGETHER = 100
@@ -54,7 +55,7 @@ def training_rows(recipe: ModelRecipe, data: Path) -> list[list[Row]]:
                 f"{', '.join(source.files)} holds no row to train on. Each needs labels for "
                 f"{' or '.join(source.teaches)}, and a text that no dev or earlier file has."
             )
-        by_source.append(kept)
+        by_source.append(kept + rewritten(kept, source.rewritten, recipe.seed))
     return by_source
 
 

@@ -63,7 +63,7 @@ def fit(
         # Seeded by the step, so that a resumed run draws the same dropout.
         torch.manual_seed(recipe.seed * len(batches) + progress.step)
         loss = objective(batch, progress.step)
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
         optimizer.step()
         optimizer.zero_grad()

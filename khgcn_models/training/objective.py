@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from khgcn_models.findings import NONE
 from khgcn_models.graphs import Graph, stack
+from khgcn_models.networks.encoder import encode
 from khgcn_models.networks.etesa import focal_loss
 from khgcn_models.networks.masking import IMPOSSIBLE, Words
 from khgcn_models.networks.one_pass import OnePass
@@ -47,7 +48,9 @@ class Objective:
 
         arrays = self._tensors([example.graph for example in batch])
         words = Words(*(arrays[name] for name in Words._fields))
-        states = network.pool_words(self._encode(arrays["pieces"]), arrays["piece_words"], words)
+        states = network.pool_words(
+            encode(network.encoder, arrays["pieces"]), arrays["piece_words"], words
+        )
         polarity, term_attention = network.khgcn(states, words, target.aspects)
         opinions = network.tagger.opinions(states, words, target.aspects)
         logits, attention, affinity = network.judge_categories(
@@ -74,10 +77,6 @@ class Objective:
     def _tensors(self, graphs: Sequence[Graph]) -> dict[str, Tensor]:
         return {k: torch.from_numpy(v).to(self._device) for k, v in stack(graphs).items()}
 
-    def _encode(self, pieces: Tensor) -> Tensor:
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=_has_bf16(self._device)):
-            return self._network.encode(pieces)
-
     def _queries(self, names: list[str]) -> Tensor:
         """No gradient reaches the encoder through a name, which saves a third of a step."""
         network = self._network
@@ -86,18 +85,13 @@ class Objective:
             pieces, piece_words = arrays["pieces"], arrays["piece_words"]
             network.encoder.eval()
             with torch.no_grad():
-                features = network.name_features(pieces, piece_words, self._encode(pieces))
+                features = network.name_features(
+                    pieces, piece_words, encode(network.encoder, pieces)
+                )
             network.encoder.train()
             self._names.update(zip(new, features, strict=True))
         queries: Tensor = network.name_projection(torch.stack([self._names[n] for n in names]))
         return queries
-
-
-def _has_bf16(device: torch.device) -> bool:
-    """Where bf16 is emulated, it is slower than float."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _cross_entropy(logits: Tensor, target: Tensor) -> Tensor:

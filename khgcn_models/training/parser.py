@@ -12,7 +12,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.training.batchers import minibatch_by_words
-from spacy.util import compile_infix_regex, fix_random_seed
+from spacy.util import compile_infix_regex
+from thinc.api import fix_random_seed
 from tqdm import tqdm
 
 from khgcn_models.parsing import tokenize
@@ -50,10 +51,11 @@ def distil_parser(
 
 def _blank_student(width: int, depth: int) -> Language:
     nlp = spacy.blank("en")
-    # With no URL rule, "tasty.service" is not taken for a host name.
-    nlp.tokenizer.url_match = re.compile(r"(?:https?://|www\.)\S+$").match  # type: ignore[attr-defined]
+    tokenizer: Any = nlp.tokenizer
+    # A URL needs its prefix, so that "tasty.service" is not taken for a host name.
+    tokenizer.url_match = re.compile(r"(?:https?://|www\.)\S+$").match
     infixes = compile_infix_regex([*(nlp.Defaults.infixes or ()), *_INFIXES])
-    nlp.tokenizer.infix_finditer = infixes.finditer  # type: ignore[attr-defined]
+    tokenizer.infix_finditer = infixes.finditer
     embed = {
         "@architectures": "spacy.MultiHashEmbed.v2",
         "width": width,
@@ -81,7 +83,7 @@ def _blank_student(width: int, depth: int) -> Language:
 
 def _teach(student: Language, teacher_name: str, texts: list[str]) -> Iterator[Example]:
     teacher = spacy.load(teacher_name, exclude=["ner", "lemmatizer", "attribute_ruler"])
-    teacher.tokenizer.from_bytes(student.tokenizer.to_bytes(exclude=["vocab"]))  # type: ignore[attr-defined]
+    teacher.tokenizer.from_bytes(student.tokenizer.to_bytes(exclude=["vocab"]))  # type: ignore[union-attr]
     for parsed in teacher.pipe((tokenize(teacher, text) for text in texts), batch_size=64):
         yield _as_typed(student, parsed, random.random() < 0.2, random.random() < 0.12)
 

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, TypeAdapter
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, TypeAdapter
 
 from khgcn_models.errors import AspectmillError, describe
 from khgcn_models.networks.one_pass import OnePassConfig
@@ -13,7 +13,7 @@ from khgcn_models.scheme import DEFAULT_SCHEME
 _NAMED = Path(__file__).parents[1] / "recipes"
 
 
-class _Section(BaseModel, extra="forbid", frozen=True):
+class _Section(BaseModel, extra="forbid"):
     pass
 
 
@@ -23,6 +23,7 @@ class Source(_Section):
     files: list[str]
     teaches: list[Literal["terms", "polarity", "opinions", "categories", "topics"]]
     per_epoch: PositiveInt | None = None  # rows drawn afresh each epoch; all by default
+    rewritten: NonNegativeInt = 0  # added copies: run-ons, stray symbols, "decor/music"
     credit: str = ""  # who labelled it, for the model card
     licence: str = "none stated"
 
@@ -32,8 +33,8 @@ class Optimizer(_Section):
     batch_size: PositiveInt = 32
     encoder_rate: PositiveFloat = 1.5e-4
     new_layer_rate: PositiveFloat = 7e-4
-    warmup: float = Field(0.06, ge=0, lt=1)  # share of the steps
-    weight_decay: float = Field(0.01, ge=0)
+    warmup: float = Field(default=0.06, ge=0, lt=1)  # share of the steps
+    weight_decay: float = Field(default=0.01, ge=0)
 
 
 class LossWeights(_Section):
@@ -55,7 +56,7 @@ class ModelRecipe(_Section):
     parser: Path | None = None  # the shipped parser by default
     lexicon: str = "vader"  # or a file of words and scores, under the data folder
     categories: str = DEFAULT_SCHEME
-    max_pieces: int = Field(96, ge=32, le=512)
+    max_pieces: int = Field(default=96, ge=32, le=512)
     network: OnePassConfig
     optimizer: Optimizer = Optimizer()
     loss: LossWeights = LossWeights()
@@ -93,7 +94,8 @@ def load_recipe(name_or_path: str) -> ModelRecipe | ParserRecipe:
         recipe: ModelRecipe | ParserRecipe = TypeAdapter(Recipe).validate_python(settings)
     except ValueError as error:
         raise AspectmillError(
-            f"The recipe {path} is not valid: {describe(error)}. Compare it with {named['default']}."
+            f"The recipe {path} is not valid: {describe(error)}. "
+            f"Compare it with {named['default']}."
         ) from None
     return recipe
 

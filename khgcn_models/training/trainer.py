@@ -8,15 +8,15 @@ from tokenizers import Tokenizer
 from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer
 
+from khgcn_models.bundle import Settings
 from khgcn_models.errors import AspectmillError, describe
+from khgcn_models.evaluation import found_f1
 from khgcn_models.graphs import Arrays, GraphBuilder
 from khgcn_models.knowledge import Knowledge
-from khgcn_models.labelled import Row
-from khgcn_models.miner import Miner, Thresholds
+from khgcn_models.miner import Miner
 from khgcn_models.networks.one_pass import OnePass
 from khgcn_models.parsing import Parser
 from khgcn_models.scheme import load_scheme
-from khgcn_models.scoring import category_scores, term_scores
 from khgcn_models.training.examples import epoch_batches, make_examples, read_all, training_rows
 from khgcn_models.training.lexicon import affect_vectors, read_lexicon
 from khgcn_models.training.loop import Progress, fit
@@ -35,17 +35,15 @@ class TorchBackend:
         return {name: getattr(answer, name).cpu().numpy() for name in outputs}
 
 
-def dev_f1(miner: Miner, rows: list[Row]) -> tuple[float, float]:
-    """Term and category F1, both with polarity."""
-    analyses = miner.analyze([row.text for row in rows])
-    predicted = [row.relabelled(analysis) for row, analysis in zip(rows, analyses, strict=True)]
-    return term_scores(rows, predicted)["f1"], category_scores(rows, predicted)["f1"]
-
-
 class Trainer:
     def __init__(self, recipe: ModelRecipe, data: Path, parser: Path) -> None:
         self.recipe, self.scheme = recipe, load_scheme(recipe.categories)
         self.rows, self.dev = training_rows(recipe, data), read_all(data, recipe.dev)
+        self.settings = Settings(
+            kind=recipe.kind,
+            max_pieces=recipe.max_pieces,
+            category_width=recipe.network.etesa.width,
+        )
         torch.manual_seed(recipe.seed)
         try:
             self.tokenizer = Tokenizer.from_str(
@@ -101,9 +99,9 @@ class Trainer:
 
         def score_dev() -> float:
             objective.forget_names()  # as a run resumed from this epoch's checkpoint would
-            backend, width = TorchBackend(self.network), recipe.network.etesa.width
-            miner = Miner(self.parser, self.builder, backend, self.scheme, Thresholds(), width)
-            return sum(dev_f1(miner, self.dev)) / 2
+            backend = TorchBackend(self.network)
+            miner = Miner(self.parser, self.builder, backend, self.scheme, self.settings)
+            return sum(found_f1(miner, self.dev)) / 2
 
         progress = fit(self.network, recipe, epochs, objective, score_dev, checkpoint)
         self.network.cpu()

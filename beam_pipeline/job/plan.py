@@ -1,0 +1,80 @@
+"""Plan: decide what becomes of each staged record, and freeze the work as units."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from beam_pipeline.job.spec import Job
+from beam_pipeline.job.stage import Row, by_characters
+from beam_pipeline.job.work import WorkFiles, sql
+from beam_pipeline.store.database import Database, quoted
+from beam_pipeline.store.tables import REVIEW, kept_column
+from khgcn_models.errors import AspectmillError
+
+_UNIT_CHARACTERS = 100_000  # about two seconds of one core
+
+
+class Plan(BaseModel):
+    run_id: str
+    started_at: datetime
+    units: dict[str, int]  # name -> reviews
+
+
+def decide(database: Database, job: Job) -> Counter[str]:
+    """Make the table `decisions` from the view `staged`, and count the outcomes."""
+    if job.reading.id_column and (clash := database.execute(sql("key_clash")).fetchone()):
+        file, key, first, last = clash
+        raise AspectmillError(
+            f"In {file}, {job.reading.id_column} is not a key: between records {first} and {last}, "
+            f"{key!r} holds different texts. Leave out --id-column to keep every record."
+        )
+    database.execute(sql("decide"))
+    counts = database.sql(
+        "select outcome, count(*) from decisions group by all "
+        "union all select 'rejected', count(reason) from staged"
+    )
+    return Counter(dict(counts.fetchall()))
+
+
+def check_rejects(database: Database, view: str, rejected: int, read: int, job: Job) -> None:
+    if rejected <= job.max_rejects * read:
+        return
+    [(file, number, reason)] = database.sql(
+        f"select source_file, record_number, reason from {view} where reason is not null "
+        "order by all limit 1"
+    ).fetchall()
+    raise AspectmillError(
+        f"{rejected:,} of {read:,} records were rejected, which is over the limit of "
+        f"{job.max_rejects * 100:g}%. The first is record {number} of {file}: {reason}.\n"
+        "Nothing was committed. Mend the input, or raise the limit, for example: --max-rejects 1"
+    )
+
+
+def write_units(
+    database: Database, job: Job, keep: tuple[str, ...], run_id: str, units: WorkFiles
+) -> dict[str, int]:
+    database.execute("set variable run_id = ?", [run_id])
+    rows = _rows(database, "new_reviews")
+    if job.rebuild:
+        _add_stored_view(database, keep)
+        rows = itertools.chain(_rows(database, "stored_reviews"), rows)
+    sizes = {}
+    for number, unit in enumerate(by_characters(rows, _UNIT_CHARACTERS)):
+        units.write(f"{number:08}", unit)
+        sizes[f"{number:08}"] = len(unit)
+    return sizes
+
+
+def _add_stored_view(database: Database, keep: tuple[str, ...]) -> None:
+    present = {column.lower() for column in database.table("reviews").columns}
+    kept = [quoted(name) if name.lower() in present else "null" for name in map(kept_column, keep)]
+    columns = [*REVIEW, f"[{', '.join(kept)}]::varchar[] as kept"]
+    database.sql(f"select {', '.join(columns)} from reviews").create_view("stored")
+
+
+def _rows(database: Database, query: str) -> Iterator[Row]:
+    for batch in database.sql(sql(query)).to_arrow_reader(1024):
+        yield from batch.to_pylist()

@@ -1,0 +1,84 @@
+"""Stage: read each input file into chunks of records, each with its identity."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import apache_beam as beam
+
+from beam_pipeline.job.spec import Job
+from beam_pipeline.job.work import WorkFiles
+from beam_pipeline.reading.reader import Layout, read_file
+from beam_pipeline.reading.records import Record, Reject
+from beam_pipeline.store.folder import Folder
+
+Row = dict[str, Any]
+_CHUNK_CHARACTERS = 4_000_000
+_ROW_OVERHEAD = 50  # counted as characters, so that rows with no text still fill a chunk
+
+
+class InputFile(NamedTuple):
+    number: int
+    path: str
+    layout: Layout
+
+
+class Stage(beam.PTransform):  # type: ignore[type-arg]
+    def __init__(self, job: Job, keep: tuple[str, ...], work: Folder) -> None:
+        super().__init__()
+        self._settings = job, keep, WorkFiles(work, "staged")
+
+    def expand(self, files: Any) -> Any:
+        return files | "ReadRecords" >> beam.Map(_stage_file, *self._settings)
+
+
+def by_characters(rows: Iterable[Row], limit: int) -> Iterator[list[Row]]:
+    group, size = [], 0
+    for row in rows:
+        group.append(row)
+        size += len(row.get("text", "")) + _ROW_OVERHEAD
+        if size >= limit:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _stage_file(file: InputFile, job: Job, keep: tuple[str, ...], staged: WorkFiles) -> None:
+    place = {"file_number": file.number, "source_file": file.path, "source": job.source}
+    rows = (place | _row(record, job, keep) for record in read_file(file.path, file.layout))
+    for number, chunk in enumerate(by_characters(rows, _CHUNK_CHARACTERS)):
+        staged.write(f"{file.number:07}-{number:07}", chunk)
+
+
+def _row(record: Record | Reject, job: Job, keep: tuple[str, ...]) -> Row:
+    if isinstance(record, Reject):
+        return {"record_number": record.record_number, "reason": record.reason}
+    r = record
+    time = r.created_at.isoformat() if r.created_at else None
+    rating = None if r.rating is None else float(r.rating)
+    content = _hash(job.source, r.source_id, r.author, r.product, time, rating, r.text)
+    keyed = job.reading.id_column is not None and r.source_id is not None
+    return {
+        "review_id": _hash(job.source, r.source_id) if keyed else content,
+        "version": content if keyed else None,
+        "anonymous": r.source_id is None and r.author is None,
+        "record_number": r.record_number,
+        "source_id": r.source_id,
+        "product": r.product,
+        "created_at": r.created_at,
+        "rating": r.rating,
+        "stars": r.stars,
+        "text": r.text,
+        "is_repost": r.is_repost,
+        "status": r.status,
+        "pros": r.pros,
+        "cons": r.cons,
+        "kept": [r.kept.get(name) for name in keep],
+    }
+
+
+def _hash(*fields: str | float | None) -> str:
+    """Stored folders depend on this: the same fields must give the same id in every release."""
+    return hashlib.blake2b(json.dumps(fields).encode(), digest_size=16).hexdigest()

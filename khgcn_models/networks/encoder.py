@@ -1,0 +1,25 @@
+"""The one way in which every network calls its pretrained encoder."""
+
+import torch
+from torch import Tensor
+from transformers import PreTrainedModel
+
+_MASKED = -1e4  # added to attention scores; small enough for half precision
+
+
+def encode(encoder: PreTrainedModel, pieces: Tensor, segments: Tensor | None = None) -> Tensor:
+    """(batch, pieces, width) in float. Outside an export, the encoder runs in bf16 if it can."""
+    bias = ((pieces < 0).float() * _MASKED)[:, None, None, :]
+    types = None if segments is None else segments.long()
+    in_bf16 = not torch.onnx.is_in_onnx_export() and _has_bf16(pieces.device)
+    with torch.autocast(pieces.device.type, torch.bfloat16, enabled=in_bf16):
+        output = encoder(pieces.clamp(min=0).long(), attention_mask=bias, token_type_ids=types)
+    states: Tensor = output[0]
+    return states.float()
+
+
+def _has_bf16(device: torch.device) -> bool:
+    """Where bf16 is emulated, it is slower than float."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu._is_avx512_bf16_supported())

@@ -1,0 +1,35 @@
+"""Run a bundle's graph with ONNX Runtime.
+
+Triton's Python back end runs a copy of this file, so it imports nothing from aspectmill.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import onnxruntime
+
+_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+
+def has_cuda() -> bool:
+    """Whether this build of ONNX Runtime can use a GPU."""
+    return _CUDA in onnxruntime.get_available_providers()
+
+
+class OnnxBackend:
+    def __init__(self, graph: Path, *, gpu: int | None = None, threads: int = 0) -> None:
+        """With `threads` at 0, every core is used."""
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4  # failures are raised, so they need not be logged too
+        # Without this, int8 products saturate on x86 processors that lack VNNI.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        providers: list[Any] = [_CPU]
+        if gpu is not None:
+            onnxruntime.preload_dlls()
+            providers.insert(0, (_CUDA, {"device_id": gpu}))
+        self._session = onnxruntime.InferenceSession(str(graph), options, providers)
+
+    def run(self, arrays: dict[str, Any], outputs: Sequence[str]) -> dict[str, Any]:
+        return dict(zip(outputs, self._session.run(list(outputs), arrays), strict=True))

@@ -1,0 +1,167 @@
+"""A trained network as two ONNX graphs that share one file of int8 weights.
+
+`int8.onnx` multiplies the encoder's matrices in integers, for CPUs. `float.onnx` expands
+every matrix as it loads, for GPUs. Each weight keeps its torch name and shape.
+"""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from onnx.external_data_helper import set_external_data
+from torch import nn
+
+from khgcn_models.bundle import FLOAT_GRAPH, INT8_GRAPH, WEIGHTS, Port
+from khgcn_models.graphs import Arrays
+
+_SMALLEST_QUANTIZED = 4096  # values in a matrix
+_SMALLEST_SHARED = 1024  # bytes; smaller tensors stay in the graphs, where shape inference looks
+_ALIGNMENT = 64
+_CONSTANTS = {
+    "int8/step": np.float32(1 / 127),
+    "int8/tiny": np.float32(1e-12),
+    "int8/one": np.float32(1),
+    "int8/zero_point": np.uint8(128),
+    "int8/last_axis": np.array([-1]),
+}
+
+
+def export(
+    network: nn.Module, sample: Arrays, axes: dict[str, tuple[str, ...]], folder: Path
+) -> tuple[list[Port], list[Port]]:
+    """Write the graphs and return their inputs and outputs.
+
+    `axes` lists the inputs in order, then the outputs, each with its free axes after the batch.
+    """
+    inputs = [name for name in axes if name in sample]
+    buffer = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            network,
+            tuple(torch.from_numpy(sample[name]) for name in inputs),
+            buffer,  # type: ignore[arg-type]
+            input_names=inputs,
+            output_names=[name for name in axes if name not in sample],
+            dynamic_axes={name: dict(enumerate(("batch", *free))) for name, free in axes.items()},
+            opset_version=18,
+            dynamo=False,  # the newer exporter cannot trace packed recurrent layers
+            do_constant_folding=False,
+        )
+    model = onnx.load_from_string(buffer.getvalue())
+    with torch.no_grad():
+        answer = network(*(torch.from_numpy(sample[name]) for name in inputs))
+    arrays = sample | {name: values.numpy() for name, values in answer._asdict().items()}
+    ports = _declare(model.graph, arrays, axes)
+
+    matrices = _quantize_weights(model.graph)
+    _share_weights(model.graph, folder)
+    (folder / FLOAT_GRAPH).write_bytes(model.SerializeToString())
+    _multiply_in_integers(model, {name for name in matrices if name.startswith("encoder.")})
+    (folder / INT8_GRAPH).write_bytes(model.SerializeToString())
+    return ports[: len(inputs)], ports[len(inputs) :]
+
+
+def _declare(
+    graph: onnx.GraphProto, arrays: Arrays, axes: dict[str, tuple[str, ...]]
+) -> list[Port]:
+    """Tracing loses some fixed sizes, and Triton checks them against its configuration."""
+    ports = []
+    for value in [*graph.input, *graph.output]:
+        array, free = arrays[value.name], axes[value.name]
+        fixed = array.shape[1 + len(free) :]
+        element = helper.np_dtype_to_tensor_dtype(array.dtype)
+        value.CopyFrom(helper.make_tensor_value_info(value.name, element, ["batch", *free, *fixed]))
+        shape = [-1] * len(free) + list(fixed)
+        ports.append(Port(name=value.name, dtype=array.dtype.name, shape=shape))  # type: ignore[arg-type]
+    return ports
+
+
+def _quantize_weights(graph: onnx.GraphProto) -> set[str]:
+    """Store each large matrix as int8 with a scale per row, and expand it under its own name."""
+    stored, nodes, names = [], [], set()
+    for tensor in graph.initializer:
+        name, values = tensor.name, numpy_helper.to_array(tensor)
+        if values.ndim != 2 or values.size < _SMALLEST_QUANTIZED or values.dtype != np.float32:
+            stored.append(numpy_helper.from_array(values, name))
+            continue
+        scale = np.maximum(np.abs(values).max(1, keepdims=True), 1e-12) / 127
+        stored += [
+            numpy_helper.from_array(np.rint(values / scale).astype(np.int8), f"{name}/int8"),
+            numpy_helper.from_array(scale, f"{name}/scale"),
+        ]
+        nodes += [
+            helper.make_node("Cast", [f"{name}/int8"], [f"{name}/float"], to=TensorProto.FLOAT),
+            helper.make_node("Mul", [f"{name}/float", f"{name}/scale"], [name]),
+        ]
+        names.add(name)
+    del graph.initializer[:]
+    graph.initializer.extend(stored)
+    _set_nodes(graph, [*nodes, *graph.node])
+    return names
+
+
+def _share_weights(graph: onnx.GraphProto, folder: Path) -> None:
+    with (folder / WEIGHTS).open("wb") as file:
+        for tensor in graph.initializer:
+            if len(tensor.raw_data) >= _SMALLEST_SHARED:
+                file.write(bytes(-file.tell() % _ALIGNMENT))
+                set_external_data(tensor, WEIGHTS, file.tell(), len(tensor.raw_data))
+                file.write(tensor.raw_data)
+                tensor.ClearField("raw_data")
+
+
+def _multiply_in_integers(model: onnx.ModelProto, matrices: set[str]) -> None:
+    """Give activations one scale per word piece.
+
+    ONNX Runtime's own dynamic quantization takes one scale for the whole batch, which makes a
+    sentence's result depend on its neighbours.
+    """
+    graph, node_of = model.graph, helper.make_node
+    transposed = {
+        node.output[0]: node.input[0]
+        for node in graph.node
+        if node.op_type == "Transpose" and node.input[0] in matrices
+    }
+    nodes, quantized = [], set()
+    for node in graph.node:
+        if node.op_type != "MatMul" or node.input[1] not in transposed:
+            nodes.append(node)
+            continue
+        x, w = node.input[0], transposed[node.input[1]]
+        if x not in quantized:
+            quantized.add(x)
+            nodes += [
+                node_of("Abs", [x], [f"{x}/size"]),
+                node_of("ReduceMax", [f"{x}/size", "int8/last_axis"], [f"{x}/largest"]),
+                node_of("Max", [f"{x}/largest", "int8/tiny"], [f"{x}/range"]),
+                node_of("Mul", [f"{x}/range", "int8/step"], [f"{x}/scale"]),
+                node_of("Div", [x, f"{x}/scale"], [f"{x}/steps"]),
+                node_of(
+                    "QuantizeLinear", [f"{x}/steps", "int8/one", "int8/zero_point"], [f"{x}/q"]
+                ),
+            ]
+        operands = [f"{x}/q", f"{w}/columns", f"{x}/scale", f"{w}/scales", "int8/zero_point"]
+        nodes += [
+            node_of("Transpose", [f"{w}/int8"], [f"{w}/columns"]),
+            node_of("Squeeze", [f"{w}/scale", "int8/last_axis"], [f"{w}/scales"]),
+            node_of("MatMulIntegerToFloat", operands, node.output, domain="com.microsoft"),
+        ]
+    graph.initializer.extend(numpy_helper.from_array(np.array(v), k) for k, v in _CONSTANTS.items())
+    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    _set_nodes(graph, nodes)
+
+
+def _set_nodes(graph: onnx.GraphProto, nodes: list[onnx.NodeProto]) -> None:
+    """Keep the nodes that an output needs, without the tracer's notes on source files."""
+    needed, kept = {output.name for output in graph.output}, []
+    for node in reversed(nodes):
+        if needed.intersection(node.output):
+            needed.update(node.input)
+            kept.append(onnx.NodeProto.FromString(node.SerializeToString()))
+            kept[-1].ClearField("doc_string")
+    del graph.node[:]
+    graph.node.extend(reversed(kept))
