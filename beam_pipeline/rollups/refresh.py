@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from beam_pipeline.rollups.definitions import SHARED, STORED, define_rollups
+from beam_pipeline.rollups.definitions import STORED, compute_shared, define_rollups
 from beam_pipeline.store.database import Database
 from beam_pipeline.store.folder import Folder
 from beam_pipeline.store.tables import encode
@@ -12,7 +12,8 @@ _ROWS_PER_FILE = 250_000
 
 def refresh_rollups(root: Folder, database: Database) -> None:
     """Safe to repeat. The caller holds the lock, and `database` has the tables as views."""
-    define_rollups(database, computed=SHARED)
+    define_rollups(database)
+    compute_shared(database)
     for name in STORED:
         _write(root / name, database.sql(f"from {name}").to_arrow_reader(_ROWS_PER_FILE))
 

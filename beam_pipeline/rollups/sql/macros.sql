@@ -24,10 +24,6 @@ greatest(-1, least(1,
     )
 ));
 
--- An end of Wilson's 95% interval for k / n.
-create or replace macro share_bound(k, n, side) as
-greatest(0, least(1, (k + 1.9208 + side * 1.96 * sqrt(k / n * (n - k) + 0.9604)) / (n + 3.8416)));
-
 create or replace macro log_choose(n, k) as lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
 
 -- The hypergeometric tail where a of n is the greater share. Its terms fall ever faster, so a

@@ -1,0 +1,1 @@
+"""The report: one HTML page of findings, each of which leads to quotes."""

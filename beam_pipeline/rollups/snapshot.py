@@ -1,0 +1,98 @@
+"""A whole and current view of an output folder, for commands that only read it."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from beam_pipeline.rollups.definitions import STORED, define_rollups
+from beam_pipeline.store.database import Database, add_view, connect, explained
+from beam_pipeline.store.folder import Folder
+from beam_pipeline.store.store import JOURNAL, SETTINGS, Journal, Store
+from beam_pipeline.store.tables import TABLES
+from khgcn_models.errors import AspectmillError, describe
+
+_TRIES = 8
+_Result = TypeVar("_Result")
+_Files = dict[str, dict[str, int]]  # table, then path, then checksum
+
+
+@contextmanager
+def snapshot(location: str, read: Callable[[Database], _Result]) -> Iterator[_Result]:
+    """Yield what `read` makes of the tables and roll-ups, while its database is still open.
+
+    No lock is held, so a run may commit meanwhile. If one does, `read` is called again.
+    """
+    store = Store(location)
+    _prepare(store)
+    for _ in range(_TRIES):
+        if (files := _list(store.root)) is None:
+            continue
+        with connect(Folder.at(tempfile.gettempdir()), store.root) as database:
+            try:
+                with explained():
+                    _add_views(database, files, store.root)
+                    result = read(database)
+            except (AspectmillError, OSError):
+                if _list(store.root) == files:
+                    raise
+                continue
+            if _list(store.root) == files:
+                yield result
+                return
+    raise AspectmillError(f"{location} kept changing while it was read. Try again.")
+
+
+def _prepare(store: Store) -> None:
+    if store.root.has(JOURNAL):
+        # If the folder is busy or read-only, `_list` looks past the journal instead.
+        with suppress(AspectmillError, OSError), store.locked():
+            pass
+    pending = store.root.has(JOURNAL)
+    if not (store.settings() or pending):
+        raise AspectmillError(
+            f"{store.root.url} is not an aspectmill folder: it has no {SETTINGS}. "
+            "Name the folder that a finished `aspectmill run` was given with -o."
+        )
+
+
+def _list(root: Folder) -> _Files | None:
+    """The files as any commit in progress will leave them, or None if one moved just now."""
+    journal = _journal(root)
+    stored = () if journal else STORED  # they lag until the journal is gone
+    folders = {name: (root / name).names(".parquet") for name in (*TABLES, *stored)}
+    files = {table: {n: f"{table}/{n}" for n in names} for table, names in folders.items()}
+    for source, target in journal.steps if journal else ():
+        table, _, name = target.partition("/")
+        if table in files and source is None:
+            files[table].pop(name, None)
+        elif table in files and source:
+            files[table][name] = source if root.has(source) else target
+    try:
+        return {
+            table: {path: root.fs.checksum(path) for path in map(root.path, named.values())}
+            for table, named in files.items()
+        }
+    except FileNotFoundError:
+        return None
+
+
+def _journal(root: Folder) -> Journal | None:
+    try:
+        return Journal.model_validate_json(root.read(JOURNAL))
+    except (AspectmillError, ValueError) as error:
+        if not root.has(JOURNAL):
+            return None
+        raise AspectmillError(
+            f"{root.path(JOURNAL)} cannot be read: {describe(error)}. Restore it from a backup."
+        ) from None
+
+
+def _add_views(database: Database, files: _Files, root: Folder) -> None:
+    if lost := [table for table in TABLES if not files[table]]:
+        raise AspectmillError(f"{root.url} has lost its table {lost[0]}. Restore it from a backup.")
+    for table in TABLES:
+        add_view(database, table, list(files[table]), None)
+    define_rollups(database)
+    for name in filter(files.get, STORED):
+        add_view(database, name, list(files[name]), None)
