@@ -21,7 +21,8 @@ class Scope:
 
 def narrow(database: Database, scope: Scope) -> str:
     """Leave only the scope's reviews in the roll-ups. Return the column that groups them."""
-    database.execute("set variable product = ?::text", [scope.product])
+    product = scope.product and scope.product.encode(errors="replace").decode()
+    database.execute("set variable product = ?::text", [product])
     database.execute("set variable since = ?::timestamptz", [scope.since])
     by = _grouping(database, scope)
     _check_has_reviews(database, scope)

@@ -13,8 +13,7 @@ from beam_pipeline.store.tables import TABLES
 from khgcn_models.errors import AspectmillError
 
 _VIEWS = ", ".join([*TABLES, "review_categories", *STORED])
-# CREATE reaches only the database in memory, and PIVOT needs it. COPY and the like write files.
-_ALLOWED = (duckdb.StatementType.SELECT, duckdb.StatementType.CREATE)
+_READING = ("SELECT", "MULTI")  # a PIVOT is the latter
 
 
 @contextmanager
@@ -25,17 +24,27 @@ def query(location: str, sql: str) -> Iterator[Database]:
 
 
 def _answer(sql: str, database: Database) -> Database:
+    sql = sql.encode(errors="replace").decode()
     try:
-        kinds = [statement.type for statement in database.extract_statements(sql)]
-        if kinds.count(_ALLOWED[0]) != 1 or kinds[-1] != _ALLOWED[0] or set(kinds) - {*_ALLOWED}:
+        statements = database.extract_statements(sql)
+        if len(statements) != 1 or statements[0].type.name not in _READING:
             raise AspectmillError(
                 "`aspectmill query` only reads. Give it one SELECT, DESCRIBE, SUMMARIZE or PIVOT. "
                 "To save the answer, add: --format csv > answer.csv"
             )
-        database.sql(sql).create("aspectmill_answer")
-    except (duckdb.Error, UnicodeError, TypeError) as error:  # the last two: SQL that is not UTF-8
+        # Only a query parses as a subquery, so a COPY of a PIVOT writes nothing either.
+        database.execute(f"create table _answer as from (\n{_without_semicolons(sql)}\n)")
+    except duckdb.Error as error:
         raise AspectmillError(
             f"{str(error).strip()}\n\nCorrect the SQL. The tables are: {_VIEWS}. "
             'For the columns of one, query "describe reviews".'
         ) from None
-    return database.execute("from aspectmill_answer")
+    return database.execute("from _answer")
+
+
+def _without_semicolons(sql: str) -> str:
+    encoded = bytearray(sql.encode())  # tokens' offsets count bytes
+    for offset, _ in duckdb.tokenize(sql):
+        if encoded[offset : offset + 1] == b";":
+            encoded[offset] = ord(" ")
+    return encoded.decode()

@@ -7,7 +7,7 @@ from beam_pipeline.store.database import Database
 from beam_pipeline.store.folder import Folder
 from beam_pipeline.store.tables import encode
 
-_ROWS_PER_FILE = 250_000
+_ROWS_PER_FILE = 100_000
 
 
 def refresh_rollups(root: Folder, database: Database) -> None:

@@ -15,7 +15,7 @@ from (
         min(created_at) as first,
         max(created_at) as last,
         quantile_disc(created_at, [0.02, 0.98]) as middle,
-        count(product) as named,
+        count(distinct coalesce(product, '')) > 1 as several,
         count(distinct product) as products,
         min(product) as product,
         count(distinct source) as sources

@@ -30,15 +30,14 @@ where getvariable('since') is null or month >= month_of(getvariable('since'));
 
 -- A change is judged against months that may lie before `since`, so it is set aside first.
 create table shown_moves as
-select * exclude (place), row_number() over (order by p_value, product, category, month) as move
+select *, row_number() over (order by p_value, product, category, month) as move
 from (
-    select *, least(
-        row_number() over (order by p_value, product, category, month),
-        row_number() over (order by month desc, p_value, product, category)
-    ) as place
     from moves
+    -- "overall" names nothing to act on, so it yields to a category that moved with it.
+    qualify category <> 'overall'
+        or count(*) over (partition by source, product, month, direction) = 1
 )
-qualify row_number() over (order by place, p_value, product, category, month) <= 6;
+qualify move <= 3 or row_number() over (order by month desc, p_value, product, category) <= 3;
 
 create table move_points as
 select
