@@ -31,9 +31,10 @@ class Thresholds(BaseModel, frozen=True):
 class Settings(BaseModel, frozen=True):
     """All that decides a result, apart from the files."""
 
-    kind: Literal["one-pass"]
+    kind: Literal["one-pass", "khgcn", "etesa"]
     max_pieces: int
-    category_width: int
+    category_width: int = 0  # of a one-pass network's category vectors
+    categories: tuple[str, ...] = ()  # an ETESA bundle's own
     thresholds: Thresholds = Thresholds()
 
 

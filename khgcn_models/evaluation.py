@@ -21,12 +21,6 @@ def predict(miner: Miner, rows: Iterable[Row], *, given_terms: bool = False) -> 
         yield from map(Row.relabelled, batch, analyses)
 
 
-def found_f1(miner: Miner, rows: Sequence[Row]) -> tuple[float, float]:
-    """Term F1 and category F1, both with polarity."""
-    predicted = list(predict(miner, rows))
-    return term_scores(rows, predicted)["f1"], category_scores(rows, predicted)["f1"]
-
-
 def evaluate(miner: Miner, rows: Sequence[Row]) -> dict[str, Scores]:
     """Every score for which the rows have labels."""
     predicted = list(predict(miner, rows))

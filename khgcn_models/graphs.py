@@ -121,11 +121,11 @@ class GraphBuilder:
         )
 
 
-def stack(graphs: Sequence[Graph], length: int | None = None) -> Arrays:
-    """Pad graphs into one batch: to `length` pieces and words, or else to the longest."""
+def stack(sentences: Sequence[Arrays], length: int | None = None) -> Arrays:
+    """Pad sentences into one batch: to `length` pieces and words, or else to the longest."""
     batch = {}
-    for name, first in graphs[0].arrays.items():
-        rows = [graph.arrays[name] for graph in graphs]
+    for name, first in sentences[0].items():
+        rows = [sentence[name] for sentence in sentences]
         shape = (len(rows), length or max(map(len, rows)))
         batch[name] = np.full(shape, PADDING if name in _PADDED_ARRAYS else 0, first.dtype)
         for i, row in enumerate(rows):

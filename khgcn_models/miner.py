@@ -2,56 +2,84 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from khgcn_models.aspects import normalize
-from khgcn_models.bundle import KNOWLEDGE, PARSER, TOKENIZER, Bundle, Settings
+from khgcn_models.bundle import Settings
 from khgcn_models.decoding import ATTENTION_OUTPUTS, OUTPUTS, decode
-from khgcn_models.errors import AspectmillError
 from khgcn_models.findings import Analysis, Span, Term
-from khgcn_models.graphs import Graph, GraphBuilder
+from khgcn_models.frontend import Frontend, locate
+from khgcn_models.graphs import Arrays, Graph
 from khgcn_models.inference import Backend, infer
-from khgcn_models.knowledge import Knowledge
-from khgcn_models.parsing import Parser
+from khgcn_models.revisers import Reviser
 from khgcn_models.scheme import Scheme
 
 _DESCRIPTION_SHARE = 0.3  # of a category's vector; its name gives the rest
 
 
+def question(
+    given: Sequence[range], term_threshold: float, categories: NDArray[np.float32]
+) -> Arrays:
+    """What a one-pass network is asked about each sentence of a batch."""
+    return {
+        "given": np.array([(span.start, span.stop) for span in given], np.int32),
+        "term_threshold": np.full((len(given), 1), term_threshold, np.float32),
+        "categories": np.repeat(categories[None], len(given), 0),
+    }
+
+
 class Miner:
+    """Runs a one-pass network, and then any revisers."""
+
     def __init__(
         self,
-        parser: Parser,
-        builder: GraphBuilder,
+        frontend: Frontend,
         backend: Backend,
-        scheme: Scheme,
         settings: Settings,
+        scheme: Scheme,
+        revisers: Sequence[Reviser] = (),
     ) -> None:
-        self.parser, self.builder, self.thresholds = parser, builder, settings.thresholds
-        self._backend = backend
+        self.parser, self.builder = frontend
         self.names = list(scheme)
-        self._categories = self._encode_scheme(scheme, settings.category_width)
-
-    @classmethod
-    def from_bundle(cls, bundle: Bundle, backend: Backend, scheme: Scheme) -> Self:
-        folder, settings = bundle.folder, bundle.manifest.settings
-        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        builder = GraphBuilder(tokenizer, Knowledge.load(folder / KNOWLEDGE), settings.max_pieces)
-        return cls(Parser(folder / PARSER), builder, backend, scheme, settings)
+        self._frontend, self._backend, self._revisers = frontend, backend, revisers
+        self._settings = settings
+        self._categories = self._encode(self.names)
+        described = {i: text for i, text in enumerate(scheme.values()) if text.strip()}
+        shift = self._encode(list(described.values())) - self._categories[list(described)]
+        self._categories[list(described)] += _DESCRIPTION_SHARE * shift
 
     def analyze(self, texts: Sequence[str], *, explain: bool = False) -> list[Analysis]:
-        return self.judge(texts, self._graphs(texts), explain=explain)
+        return self.judge(texts, self._frontend.graphs(texts), explain=explain)
 
     def judge(
         self, texts: Sequence[str], graphs: Sequence[Sequence[Graph]], *, explain: bool = False
     ) -> list[Analysis]:
         """Find the terms and categories of texts whose graphs are already built."""
-        sentences = [(text, g) for text, own in zip(texts, graphs, strict=True) for g in own]
-        found = iter(self._run(sentences, None, explain))
+        return self._revised(self._find(texts, graphs, explain), explain)
+
+    def analyze_given(
+        self, texts: Sequence[str], spans: Sequence[Sequence[Span]], *, explain: bool = False
+    ) -> list[Analysis]:
+        """Judge each text's spans as they stand and in order, in place of the tagger's terms."""
+        graphs = self._frontend.graphs(texts)
+        questions = [
+            (text, *locate(text, own_graphs, span))
+            for text, own_graphs, own_spans in zip(texts, graphs, spans, strict=True)
+            for span in own_spans
+        ]
+        judged = iter(self._run(questions, explain))
+        analyses = self._find(texts, graphs, explain)
+        for analysis, own_spans in zip(analyses, spans, strict=True):
+            analysis.terms = [_at(next(judged).terms[0], analysis.text, s) for s in own_spans]
+        return self._revised(analyses, explain)
+
+    def _find(
+        self, texts: Sequence[str], graphs: Sequence[Sequence[Graph]], explain: bool
+    ) -> list[Analysis]:
+        sentences = [(t, g, range(0)) for t, own in zip(texts, graphs, strict=True) for g in own]
+        found = iter(self._run(sentences, explain))
         analyses = [Analysis(text) for text in texts]
         for analysis, own in zip(analyses, graphs, strict=True):
             for _, sentence in zip(own, found, strict=False):
@@ -59,84 +87,42 @@ class Miner:
                 analysis.categories += sentence.categories
         return analyses
 
-    def analyze_given(
-        self, texts: Sequence[str], spans: Sequence[Sequence[Span]], *, explain: bool = False
-    ) -> list[Analysis]:
-        """Judge each text's spans as they stand and in order, in place of the tagger's terms."""
-        graphs = self._graphs(texts)
-        sentences, words = [], []
-        for text, own_graphs, own_spans in zip(texts, graphs, spans, strict=True):
-            for span in own_spans:
-                graph, under = _locate(text, own_graphs, span)
-                sentences.append((text, graph))
-                words.append(under)
-        judged = iter(self._run(sentences, words, explain))
-        analyses = self.judge(texts, graphs, explain=explain)
-        for analysis, own_spans in zip(analyses, spans, strict=True):
-            analysis.terms = [_at(next(judged).terms[0], analysis.text, s) for s in own_spans]
+    def _revised(self, analyses: list[Analysis], explain: bool) -> list[Analysis]:
+        for reviser in self._revisers:
+            reviser.revise(analyses, explain=explain)
         return analyses
 
-    def _graphs(self, texts: Sequence[str]) -> list[list[Graph]]:
-        return [self.builder.build(parse) for parse in self.parser.parse(texts)]
-
-    def _run(
-        self, sentences: list[tuple[str, Graph]], given: list[range] | None, explain: bool
-    ) -> list[Analysis]:
-        answers = infer(
+    def _run(self, sentences: list[tuple[str, Graph, range]], explain: bool) -> list[Analysis]:
+        """Each sentence comes with its text, and with the words of a given term or none."""
+        thresholds, found = self._settings.thresholds, {}
+        for i, answer in infer(
             self._backend,
-            [graph for _, graph in sentences],
+            [graph.arrays for _, graph, _ in sentences],
             OUTPUTS + ATTENTION_OUTPUTS if explain else OUTPUTS,
-            categories=self._categories,
-            term_threshold=self.thresholds.term,
-            given=given,
-        )
-        found = {
-            i: decode(
-                *sentences[i], answer, self.names, self.thresholds.category, given=bool(given)
+            lambda batch: question(
+                [sentences[i][2] for i in batch], thresholds.term, self._categories
+            ),
+        ):
+            text, graph, given = sentences[i]
+            found[i] = decode(
+                text, graph, answer, self.names, thresholds.category, given=bool(given)
             )
-            for i, answer in answers
-        }
         return [found[i] for i in range(len(sentences))]
 
-    def _encode_scheme(self, scheme: Scheme, width: int) -> NDArray[np.float32]:
-        # Schemes such as SemEval's write "FOOD#STYLE_OPTIONS".
-        names = [name.replace("#", " ").replace("_", " ") for name in scheme]
-        vectors = self._encode(names, width)
-        described = {i: text for i, text in enumerate(scheme.values()) if text.strip()}
-        rows = list(described)
-        descriptions = self._encode(list(described.values()), width)
-        vectors[rows] += _DESCRIPTION_SHARE * (descriptions - vectors[rows])
-        return vectors
-
-    def _encode(self, phrases: list[str], width: int) -> NDArray[np.float32]:
-        graphs = []
-        for parse in self.parser.parse(phrases):
-            if (graph := self.builder.build_whole(parse)) is None:
-                raise AspectmillError(
-                    f"{parse.text[:60]!r} cannot name or describe a category. Use 1 to 40 words."
-                )
-            graphs.append(graph)
-        vectors = np.zeros((len(graphs), width), np.float32)
-        unused = np.zeros((1, width), np.float32)
-        answers = infer(self._backend, graphs, ["name_vector"], categories=unused, term_threshold=1)
-        for i, answer in answers:
+    def _encode(self, phrases: list[str]) -> NDArray[np.float32]:
+        vectors = np.zeros((len(phrases), self._settings.category_width), np.float32)
+        unused = np.zeros_like(vectors[:1])
+        for i, answer in infer(
+            self._backend,
+            [graph.arrays for graph in self._frontend.phrases(phrases)],
+            ["name_vector"],
+            lambda batch: question([range(0)] * len(batch), 1, unused),
+        ):
             vectors[i] = answer["name_vector"]
         return vectors
 
 
-def _locate(text: str, graphs: Sequence[Graph], span: Span) -> tuple[Graph, range]:
-    for graph in graphs:
-        if (words := graph.words_under(span)) and words.start in graph.owned:
-            return graph, words
-    raise AspectmillError(
-        f"Characters {span[0]}-{span[1]} of {text[:60]!r} hold no word to judge. "
-        "Correct that term's start and end."
-    )
-
-
 def _at(term: Term, text: str, span: Span) -> Term:
     """A given span may begin or end inside a word."""
-    start, end = span
-    return replace(
-        term, term=text[start:end], start=start, end=end, aspect=normalize(text[start:end])
-    )
+    words = text[slice(*span)]
+    return replace(term, term=words, start=span[0], end=span[1], aspect=normalize(words))

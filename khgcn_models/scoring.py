@@ -52,15 +52,23 @@ def given_term_scores(gold: Sequence[Row], judged: Sequence[Row]) -> Scores:
         for truth, guess in zip(g.terms or (), j.terms or (), strict=True)
         if truth.polarity
     )
-    right = {polarity: confusion[polarity, polarity] for polarity in POLARITIES}
-    mentions = {
-        polarity: sum(count * pair.count(polarity) for pair, count in confusion.items())
+    by_class = [
+        (
+            confusion[polarity, polarity],
+            sum(count for (truth, _), count in confusion.items() if truth == polarity),
+            sum(count for (_, guess), count in confusion.items() if guess == polarity),
+        )
         for polarity in POLARITIES
-    }
-    f1_sum = sum(2 * right[polarity] / (mentions[polarity] or 1) for polarity in POLARITIES)
+    ]
+
+    def macro(shares: Iterable[float]) -> float:
+        return _percent(sum(shares), len(POLARITIES))
+
     return {
-        "accuracy": _percent(sum(right.values()), confusion.total()),
-        "macro_f1": _percent(f1_sum, len(POLARITIES)),
+        "accuracy": _percent(sum(right for right, _, _ in by_class), confusion.total()),
+        "macro_precision": macro(right / (found or 1) for right, _, found in by_class),
+        "macro_recall": macro(right / (wanted or 1) for right, wanted, _ in by_class),
+        "macro_f1": macro(2 * right / (wanted + found or 1) for right, wanted, found in by_class),
         "count": confusion.total(),
     }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from khgcn_models.bundle import FLOAT_GRAPH, INT8_GRAPH, SHIPPED, Bundle, open_bundle
+from khgcn_models.errors import AspectmillError
 from khgcn_models.scheme import DEFAULT_SCHEME, load_scheme
 from model_server.hardware import gpu_present
 
@@ -34,9 +35,19 @@ class ModelChoice:
         folders = tuple(Path(model).absolute() for model in models)
         return cls(tuple(load_scheme(categories).items()), folders, triton)
 
+    def bundles(self) -> dict[str, Bundle]:
+        """One bundle of each kind. A later one replaces an earlier, the shipped one first."""
+        chosen = {b.manifest.settings.kind: b for b in map(open_bundle, self.models)}
+        if "etesa" in chosen and dict(self.scheme) != load_scheme():
+            raise AspectmillError(
+                f"The ETESA bundle {chosen['etesa'].folder} brings its own categories. "
+                "Leave out --categories, or that --model."
+            )
+        chosen["one-pass"] = chosen.get("one-pass") or open_bundle(SHIPPED)
+        return {kind: chosen[kind] for kind in ("one-pass", "khgcn", "etesa") if kind in chosen}
+
     def bundle(self) -> Bundle:
-        """A bundle that does the whole job replaces those before it, the shipped one first."""
-        return [open_bundle(folder) for folder in self.models or (SHIPPED,)][-1]
+        return self.bundles()["one-pass"]
 
     def backend(self, bundle: Bundle) -> "Backend":
         if self.triton:
@@ -54,7 +65,18 @@ class ModelChoice:
 @lru_cache(maxsize=2)
 def load_miner(choice: ModelChoice) -> "Miner":
     """Loaded once per process: some Beam runners set a DoFn up again for every partition."""
-    from khgcn_models.miner import Miner  # a driver that mines nothing need not load spaCy
+    # Imported here: a driver that mines nothing need not load spaCy.
+    from khgcn_models.frontend import Frontend
+    from khgcn_models.miner import Miner
+    from khgcn_models.revisers import CategoryReviser, Reviser, TermReviser
 
-    bundle = choice.bundle()
-    return Miner.from_bundle(bundle, choice.backend(bundle), dict(choice.scheme))
+    main, *others = choice.bundles().values()
+    scheme, revisers = dict(choice.scheme), list[Reviser]()
+    for bundle in others:
+        parts, settings = (Frontend.of(bundle), choice.backend(bundle)), bundle.manifest.settings
+        if settings.kind == "khgcn":
+            revisers.append(TermReviser(*parts))
+        else:
+            scheme = dict.fromkeys(settings.categories, "")
+            revisers.append(CategoryReviser(*parts, list(scheme), settings.thresholds.category))
+    return Miner(Frontend.of(main), choice.backend(main), main.manifest.settings, scheme, revisers)

@@ -31,7 +31,14 @@ _FIGURES = ("f1", "precision", "recall", "accuracy", "macro_f1")
     show_envvar=True,
     help="The folder under which the recipe's files lie. The current one by default.",
 )
-def train(recipe: str, output: Path, data: Path) -> None:
+@click.option(
+    "--set",
+    "changes",
+    metavar="SETTING=VALUE",
+    multiple=True,
+    help="Change the recipe with a line of TOML, such as network.k=0.2. Repeatable.",
+)
+def train(recipe: str, output: Path, data: Path, changes: tuple[str, ...]) -> None:
     """Train a bundle from a named recipe or a TOML file.
 
     If it is stopped, the same command resumes it.
@@ -41,9 +48,10 @@ def train(recipe: str, output: Path, data: Path) -> None:
             f"Training needs {', '.join(missing)}. In a clone of aspectmill, run: "
             'pip install ".[train]"'
         )
+    from khgcn_models.training.recipe import load_recipe
     from khgcn_models.training.train import train as train_bundle
 
-    click.echo(train_bundle(recipe, data, output))
+    click.echo(train_bundle(load_recipe(recipe, changes), data, output))
 
 
 @click.command()

@@ -4,6 +4,13 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from khgcn_models.networks.masking import Words
+
+# The inputs that every network takes, in order, with their free axes after the batch.
+AXES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("pieces", "piece_words"), ("pieces",)),
+    **dict.fromkeys(Words._fields, ("words",)),
+}
 _MASKED = -1e4  # added to attention scores; small enough for half precision
 
 
@@ -21,5 +28,5 @@ def encode(encoder: PreTrainedModel, pieces: Tensor, segments: Tensor | None = N
 def _has_bf16(device: torch.device) -> bool:
     """Where bf16 is emulated, it is slower than float."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())

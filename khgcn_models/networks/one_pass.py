@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel
 
+from khgcn_models.networks.encoder import AXES as SENTENCE_AXES
 from khgcn_models.networks.encoder import encode
 from khgcn_models.networks.etesa import Etesa, EtesaConfig
 from khgcn_models.networks.khgcn import Aspects, Khgcn, KhgcnConfig, dynamic_weighting
@@ -31,16 +32,13 @@ class Answer(NamedTuple):
     term_spans: Tensor  # (batch, words, 3): term stop, opinion start, opinion stop
     term_scores: Tensor  # (batch, words, 4): the three polarities, then that it is a term
     term_affinity: Tensor  # (batch, words, categories)
-    term_attention: Tensor  # (batch, words, words)
+    term_attention: Tensor  # (batch, words, words): that of Zc, which is trained toward opinions
     category_scores: Tensor  # (batch, categories, 4): the three polarities, then none
     category_attention: Tensor  # (batch, categories, words)
     name_vector: Tensor  # (batch, width): this row's text as a category
 
 
-# Each input and output, in order, with the axes after the batch whose size is free.
-AXES = {
-    **dict.fromkeys(("pieces", "piece_words"), ("pieces",)),
-    **dict.fromkeys(Words._fields, ("words",)),
+AXES = SENTENCE_AXES | {
     "given": (),
     "term_threshold": (),
     "categories": ("categories",),
@@ -129,7 +127,7 @@ class OnePass(nn.Module):
             term_spans=per_word(torch.cat([aspects.stops[:, None], opinions], 1)).int(),
             term_scores=per_word(torch.cat([polarity.softmax(-1), is_term], 1)),
             term_affinity=per_word(affinity),
-            term_attention=per_word(term_attention.mean(1)),
+            term_attention=per_word(term_attention[:, 0]),
             category_scores=logits.softmax(-1),
             category_attention=attention,
             name_vector=self.name_projection(self.name_features(pieces, piece_words, encoded)),

@@ -7,12 +7,12 @@ import jinja2
 from khgcn_models.bundle import CARD, Bundle
 from khgcn_models.scoring import Scores
 from khgcn_models.training.loop import Progress
-from khgcn_models.training.recipe import ModelRecipe
+from khgcn_models.training.recipe import NetworkRecipe
 
 
 def write_card(
     bundle: Bundle,
-    recipe: ModelRecipe,
+    recipe: NetworkRecipe,
     row_counts: list[int],
     progress: Progress,
     scores: dict[str, dict[str, Scores]],
@@ -22,7 +22,7 @@ def write_card(
     card: str = template.render(
         bundle=bundle,
         recipe=recipe,
-        sources=zip(recipe.sources, row_counts, strict=True),
+        row_counts=row_counts,
         progress=progress,
         scores=scores,
     )

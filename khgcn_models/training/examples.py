@@ -1,7 +1,6 @@
-"""Labelled rows as training examples, and the order in which they are met."""
+"""Labelled rows as training examples for the one-pass network."""
 
-import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +10,10 @@ from khgcn_models.findings import POLARITIES
 from khgcn_models.graphs import Graph, GraphBuilder
 from khgcn_models.labelled import LabelledCategory, Row, read_rows
 from khgcn_models.parsing import Parse
-from khgcn_models.training.recipe import ModelRecipe, Source, find_files
+from khgcn_models.training.recipe import OnePassRecipe, Source, find_files
 from khgcn_models.training.rewriting import rewritten
 
 Verdicts = dict[str, set[int]]  # category -> its polarities
-_BATCHES_SORTED_TOGETHER = 100
 
 
 class TermLabel(NamedTuple):
@@ -40,7 +38,7 @@ def read_all(data: Path, patterns: list[str]) -> list[Row]:
     return [row for path in find_files(data, patterns) for row in read_rows(path)]
 
 
-def training_rows(recipe: ModelRecipe, data: Path) -> list[list[Row]]:
+def training_rows(recipe: OnePassRecipe, data: Path) -> list[list[Row]]:
     """Each source's rows, less any text that is held out or that an earlier row has."""
     seen = {_letters(row.text) for row in read_all(data, recipe.dev + recipe.held_out)}
     by_source = []
@@ -76,29 +74,6 @@ def make_examples(row: Row, parse: Parse, source: Source, builder: GraphBuilder)
         for graph in graphs
     ]
     return [e for e in examples if e.terms or e.all_terms or e.categories is not None]
-
-
-def epoch_batches(
-    pools: Sequence[list[Example]], recipe: ModelRecipe, epoch: int
-) -> list[list[Example]]:
-    """Batches of like length, in an order that the seed and the epoch fix."""
-    rng = random.Random(f"{recipe.seed}/{epoch}")
-    drawn = []
-    for pool, source in zip(pools, recipe.sources, strict=True):
-        drawn += rng.sample(pool, min(source.per_epoch or len(pool), len(pool)))
-    rng.shuffle(drawn)
-    size = recipe.optimizer.batch_size
-    batches = [
-        batch
-        for group in _chunks(drawn, size * _BATCHES_SORTED_TOGETHER)
-        for batch in _chunks(sorted(group, key=lambda e: len(e.graph.arrays["pieces"])), size)
-    ]
-    rng.shuffle(batches)
-    return batches
-
-
-def _chunks(examples: list[Example], size: int) -> Iterable[list[Example]]:
-    return (examples[i : i + size] for i in range(0, len(examples), size))
 
 
 def _letters(text: str) -> str:

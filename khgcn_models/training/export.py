@@ -68,15 +68,17 @@ def export(
 def _declare(
     graph: onnx.GraphProto, arrays: Arrays, axes: dict[str, tuple[str, ...]]
 ) -> list[Port]:
-    """Tracing loses some fixed sizes, and Triton checks them against its configuration."""
-    ports = []
-    for value in [*graph.input, *graph.output]:
-        array, free = arrays[value.name], axes[value.name]
+    """Tracing drops unused inputs and some fixed sizes, and Triton checks both."""
+    ports, outputs = [], {output.name for output in graph.output}
+    del graph.input[:], graph.output[:]
+    for name, free in axes.items():
+        array = arrays[name]
         fixed = array.shape[1 + len(free) :]
         element = helper.np_dtype_to_tensor_dtype(array.dtype)
-        value.CopyFrom(helper.make_tensor_value_info(value.name, element, ["batch", *free, *fixed]))
+        value = helper.make_tensor_value_info(name, element, ["batch", *free, *fixed])
+        (graph.output if name in outputs else graph.input).append(value)
         shape = [-1] * len(free) + list(fixed)
-        ports.append(Port(name=value.name, dtype=array.dtype.name, shape=shape))  # type: ignore[arg-type]
+        ports.append(Port(name=name, dtype=array.dtype.name, shape=shape))  # type: ignore[arg-type]
     return ports
 
 

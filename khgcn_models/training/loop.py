@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from tqdm import tqdm
 
-from khgcn_models.networks.one_pass import OnePass
-from khgcn_models.training.examples import Example
-from khgcn_models.training.recipe import ModelRecipe
+from khgcn_models.training.recipe import NetworkRecipe
 
 _CHECKPOINT_STEPS = 320
 
@@ -26,14 +24,15 @@ class Progress:
 
     @property
     def best_epoch(self) -> int:
-        return self.dev_scores.index(max(self.dev_scores)) + 1
+        """The later of equals, whose learning rate has fallen further."""
+        return max((score, epoch) for epoch, score in enumerate(self.dev_scores, 1))[1]
 
 
 def fit(
-    network: OnePass,
-    recipe: ModelRecipe,
-    epochs: list[list[list[Example]]],
-    objective: Callable[[list[Example], int], Tensor],
+    network: nn.Module,
+    recipe: NetworkRecipe,
+    epochs: list[list[Any]],
+    objective: Callable[[Any, int], Tensor],
     score_dev: Callable[[], float],
     checkpoint: Path,
 ) -> Progress:
@@ -64,7 +63,7 @@ def fit(
         torch.manual_seed(recipe.seed * len(batches) + progress.step)
         loss = objective(batch, progress.step)
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), recipe.optimizer.clip, foreach=True)
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()
@@ -95,7 +94,7 @@ def fit(
 
 
 def _optimizer(
-    network: OnePass, recipe: ModelRecipe, steps: int
+    network: nn.Module, recipe: NetworkRecipe, steps: int
 ) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
     settings = recipe.optimizer
     groups: dict[tuple[float, float], list[Tensor]] = {}

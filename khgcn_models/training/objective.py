@@ -15,8 +15,11 @@ from khgcn_models.networks.one_pass import OnePass
 from khgcn_models.training.examples import Example
 from khgcn_models.training.recipe import LossWeights
 from khgcn_models.training.targets import make_targets
+from khgcn_models.training.trainer import as_tensors
 
-_NAME_LIFETIME = 16  # steps for which an encoded name is reused
+# Steps for which an encoded name is reused. None outlives a checkpoint, so that a resumed run
+# matches an unbroken one.
+_NAME_LIFETIME = 16
 
 
 class Objective:
@@ -26,27 +29,26 @@ class Objective:
         weights: LossWeights,
         categories: list[str],
         name_graphs: dict[str, Graph],
+        epoch_steps: int,
     ) -> None:
+        self._epoch_steps = epoch_steps
         self._network, self._weights = network, weights
         self._categories, self._name_graphs = categories, name_graphs
         self._device = next(network.parameters()).device
         self._names: dict[str, Tensor] = {}
 
-    def forget_names(self) -> None:
-        self._names.clear()
-
     def __call__(self, batch: Sequence[Example], step: int) -> Tensor:
         """The weighted sum of every task's loss, per sentence."""
         network, weights, known = self._network, self._weights, len(self._categories)
-        if step % _NAME_LIFETIME == 0:
-            self.forget_names()
+        if step % _NAME_LIFETIME == 0 or step % self._epoch_steps == 0:
+            self._names.clear()
         # Each sentence's topics are the other sentences' negative examples.
         named = {name for example in batch for name in example.topics or ()}
-        topics = sorted((named - set(self._categories)) & self._name_graphs.keys())
+        topics = sorted(named - set(self._categories))
         target = make_targets(batch, self._categories, topics, self._device)
         queries = self._queries(self._categories + topics).expand(len(batch), -1, -1)
 
-        arrays = self._tensors([example.graph for example in batch])
+        arrays = as_tensors(stack([example.graph.arrays for example in batch]), network)
         words = Words(*(arrays[name] for name in Words._fields))
         states = network.pool_words(
             encode(network.encoder, arrays["pieces"]), arrays["piece_words"], words
@@ -74,14 +76,11 @@ class Objective:
         )
         return loss / len(batch)
 
-    def _tensors(self, graphs: Sequence[Graph]) -> dict[str, Tensor]:
-        return {k: torch.from_numpy(v).to(self._device) for k, v in stack(graphs).items()}
-
     def _queries(self, names: list[str]) -> Tensor:
         """No gradient reaches the encoder through a name, which saves a third of a step."""
         network = self._network
         if new := [name for name in names if name not in self._names]:
-            arrays = self._tensors([self._name_graphs[name] for name in new])
+            arrays = as_tensors(stack([self._name_graphs[name].arrays for name in new]), network)
             pieces, piece_words = arrays["pieces"], arrays["piece_words"]
             network.encoder.eval()
             with torch.no_grad():

@@ -16,7 +16,10 @@ from spacy.util import compile_infix_regex
 from thinc.api import fix_random_seed
 from tqdm import tqdm
 
+from khgcn_models.errors import AspectmillError
+from khgcn_models.labelled import read_rows
 from khgcn_models.parsing import tokenize
+from khgcn_models.training.recipe import ParserRecipe, find_files
 
 # Reviewers leave out the space after punctuation: "tasty.service was slow", "fit(small)".
 _INFIXES = (
@@ -30,23 +33,30 @@ _HELD_OUT = 500
 _WORDS_PER_STEP = 1000
 
 
-def distil_parser(
-    texts: list[str], teacher: str, folder: Path, *, width: int, depth: int, steps: int, seed: int
-) -> dict[str, float]:
-    """Train on the teacher's parses of `texts`. Return the agreement on held-out texts."""
-    fix_random_seed(seed)
-    student = _blank_student(width, depth)
-    examples = list(tqdm(_teach(student, teacher, texts), "parsing", len(texts), unit="text"))
+def train_parser(recipe: ParserRecipe, data: Path, folder: Path) -> str:
+    """Train on the teacher's parses, and report how far the student agrees on held-out texts."""
+    rng, texts = random.Random(recipe.seed), []
+    for path in find_files(data, recipe.files):
+        found = [row.text for row in read_rows(path)]
+        texts += rng.sample(found, min(recipe.texts_per_file, len(found)))
+    rng.shuffle(texts)
+
+    fix_random_seed(recipe.seed)
+    student = _blank_student(recipe.width, recipe.depth)
+    taught = _teach(student, recipe.teacher, texts)
+    examples = list(tqdm(taught, "parsing", len(texts), unit="text"))
     cut = min(_HELD_OUT, len(examples) // 5)
     held_out, examples = examples[:cut], examples[cut:]
     optimizer = student.initialize(lambda: examples)
-    batches = itertools.islice(_batches(examples), steps)
-    for step, batch in enumerate(tqdm(batches, "training", steps, unit="step")):
-        optimizer.learn_rate = 2e-3 * (1 - step / steps)
+    batches = itertools.islice(_batches(examples), recipe.steps)
+    for step, batch in enumerate(tqdm(batches, "training", recipe.steps, unit="step")):
+        optimizer.learn_rate = 2e-3 * (1 - step / recipe.steps)
         student.update(batch, sgd=optimizer, drop=0.05)
-    scores = student.evaluate(held_out)
-    _save(student, width, depth, folder)
-    return {name: round(100 * scores[name], 1) for name in ("tag_acc", "dep_las", "sents_f")}
+    _save(student, recipe.width, recipe.depth, folder)
+    return (
+        "Agreement with the teacher on held-out texts: tags {tag_acc:.1%}, "
+        "labelled arcs {dep_las:.1%}, sentence F1 {sents_f:.1%}."
+    ).format(**student.evaluate(held_out))
 
 
 def _blank_student(width: int, depth: int) -> Language:
@@ -82,7 +92,13 @@ def _blank_student(width: int, depth: int) -> Language:
 
 
 def _teach(student: Language, teacher_name: str, texts: list[str]) -> Iterator[Example]:
-    teacher = spacy.load(teacher_name, exclude=["ner", "lemmatizer", "attribute_ruler"])
+    try:
+        teacher = spacy.load(teacher_name, exclude=["ner", "lemmatizer", "attribute_ruler"])
+    except OSError:
+        raise AspectmillError(
+            f"The teacher {teacher_name} is not installed. "
+            f"Run: python -m spacy download {teacher_name}"
+        ) from None
     teacher.tokenizer.from_bytes(student.tokenizer.to_bytes(exclude=["vocab"]))  # type: ignore[union-attr]
     for parsed in teacher.pipe((tokenize(teacher, text) for text in texts), batch_size=64):
         yield _as_typed(student, parsed, random.random() < 0.2, random.random() < 0.12)

@@ -1,12 +1,15 @@
 """Recipes: TOML files that say what to train, on what, and how."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, TypeAdapter
 
 from khgcn_models.errors import AspectmillError, describe
+from khgcn_models.networks.etesa import EtesaConfig
+from khgcn_models.networks.khgcn import KhgcnConfig
 from khgcn_models.networks.one_pass import OnePassConfig
 from khgcn_models.scheme import DEFAULT_SCHEME
 
@@ -17,22 +20,34 @@ class _Section(BaseModel, extra="forbid"):
     pass
 
 
-class Source(_Section):
+class Credited(_Section):
+    """For the model card."""
+
+    credit: str = ""  # who labelled the data
+    licence: str = "none stated"
+
+
+class Source(Credited):
     """Labelled files, as globs under the data folder, and the layers that they teach."""
 
     files: list[str]
     teaches: list[Literal["terms", "polarity", "opinions", "categories", "topics"]]
     per_epoch: PositiveInt | None = None  # rows drawn afresh each epoch; all by default
     rewritten: NonNegativeInt = 0  # added copies: run-ons, stray symbols, "decor/music"
-    credit: str = ""  # who labelled it, for the model card
-    licence: str = "none stated"
+
+
+class Split(_Section):
+    file: str
+    counts: dict[Literal["positive", "neutral", "negative", "sentences"], int] = {}  # the paper's
 
 
 class Optimizer(_Section):
     epochs: PositiveInt = 3
     batch_size: PositiveInt = 32
+    sorted_batches: PositiveInt = 100  # how many are sorted by length together
     encoder_rate: PositiveFloat = 1.5e-4
     new_layer_rate: PositiveFloat = 7e-4
+    clip: PositiveFloat = 5.0  # the largest norm of a gradient
     warmup: float = Field(default=0.06, ge=0, lt=1)  # share of the steps
     weight_decay: float = Field(default=0.01, ge=0)
 
@@ -47,23 +62,50 @@ class LossWeights(_Section):
     attention: float = 0.1
 
 
-class ModelRecipe(_Section):
-    kind: Literal["one-pass"]
+class NetworkRecipe(_Section):
+    kind: str
     name: str
     seed: int = 0
     encoder: str
     encoder_credit: str = ""
     parser: Path | None = None  # the shipped parser by default
-    lexicon: str = "vader"  # or a file of words and scores, under the data folder
-    categories: str = DEFAULT_SCHEME
-    max_pieces: int = Field(default=96, ge=32, le=512)
-    network: OnePassConfig
+    lexicon: str | None = "vader"  # or a CSV file under the data folder
+    max_pieces: int = Field(default=96, ge=32, le=250)
     optimizer: Optimizer = Optimizer()
+
+
+class OnePassRecipe(NetworkRecipe):
+    kind: Literal["one-pass"]
+    lexicon: str = "vader"
+    categories: str = DEFAULT_SCHEME
+    network: OnePassConfig
     loss: LossWeights = LossWeights()
     sources: list[Source] = Field(min_length=1)
     dev: list[str] = Field(min_length=1)  # these choose the epoch and the thresholds
     held_out: list[str] = []  # texts here and in `dev` are never trained on
     test: list[str] = []  # scored last, for the model card
+
+
+class PaperRecipe(NetworkRecipe, Credited):
+    train: Split
+    test: Split
+    dev_share: float = Field(default=0.1, gt=0, lt=1)  # of the training sentences
+    plain: bool = False  # the baseline: the encoder, and none of the paper's layers
+    # ETESA's tables for SemEval-15 and -16 count distinct pairs, and omit each file's last row.
+    semeval15_counting: bool = False
+
+
+class KhgcnRecipe(PaperRecipe):
+    kind: Literal["khgcn"]
+    lexicon: str = "vader"
+    network: KhgcnConfig = KhgcnConfig()
+
+
+class EtesaRecipe(PaperRecipe):
+    kind: Literal["etesa"]
+    lexicon: None = None
+    network: EtesaConfig = EtesaConfig()
+    none_ratio: PositiveFloat = 1.0  # `none` pairs drawn each epoch for each judged pair
 
 
 class ParserRecipe(_Section):
@@ -78,26 +120,40 @@ class ParserRecipe(_Section):
     steps: PositiveInt = 5000
 
 
-Recipe = Annotated[ModelRecipe | ParserRecipe, Field(discriminator="kind")]
+Recipe = OnePassRecipe | KhgcnRecipe | EtesaRecipe | ParserRecipe
 
 
-def load_recipe(name_or_path: str) -> ModelRecipe | ParserRecipe:
+def load_recipe(name_or_path: str, changes: Sequence[str] = ()) -> Recipe:
+    """Each change is a line of TOML, such as `network.k = 0.2`."""
+    try:
+        settings = _read(name_or_path, Path())
+        for change in changes:
+            settings = _merged(settings, tomllib.loads(change))
+        adapter = TypeAdapter[Recipe](Annotated[Recipe, Field(discriminator="kind")])
+        return adapter.validate_python(settings)
+    except (ValueError, RecursionError) as error:
+        raise AspectmillError(
+            f"The recipe {name_or_path} is not valid: {describe(error)}. "
+            f"Compare it with those in {_NAMED}."
+        ) from None
+
+
+def _read(name_or_path: str, folder: Path) -> dict[str, Any]:
     named = {path.stem: path for path in _NAMED.glob("*.toml")}
-    path = named.get(name_or_path, Path(name_or_path))
+    path = named.get(name_or_path, folder / name_or_path)
     if not path.is_file():
         raise AspectmillError(
             f"There is no recipe {name_or_path!r}. "
             f"Give a TOML file, or one of: {', '.join(sorted(named))}."
         )
-    try:
-        settings = {"name": path.stem, **tomllib.loads(path.read_text(encoding="utf-8-sig"))}
-        recipe: ModelRecipe | ParserRecipe = TypeAdapter(Recipe).validate_python(settings)
-    except ValueError as error:
-        raise AspectmillError(
-            f"The recipe {path} is not valid: {describe(error)}. "
-            f"Compare it with {named['default']}."
-        ) from None
-    return recipe
+    own = {"name": path.stem, **tomllib.loads(path.read_text(encoding="utf-8-sig"))}
+    return _merged(_read(str(own.pop("base")), path.parent), own) if "base" in own else own
+
+
+def _merged(base: Any, change: Any) -> Any:
+    if isinstance(base, dict) and isinstance(change, dict):
+        return base | {key: _merged(base.get(key), value) for key, value in change.items()}
+    return change
 
 
 def find_files(data: Path, patterns: list[str]) -> list[Path]:

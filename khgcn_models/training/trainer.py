@@ -1,55 +1,58 @@
-"""A recipe's network and data, ready to be trained and scored."""
+"""What training any kind of network takes. A subclass supplies the data, loss and score."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 import torch
 from tokenizers import Tokenizer
-from tqdm import tqdm
+from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
-from khgcn_models.bundle import Settings
+from khgcn_models.bundle import PARSER, SHIPPED, Settings
 from khgcn_models.errors import AspectmillError, describe
-from khgcn_models.evaluation import found_f1
+from khgcn_models.frontend import Frontend
 from khgcn_models.graphs import Arrays, GraphBuilder
+from khgcn_models.inference import Backend
 from khgcn_models.knowledge import Knowledge
-from khgcn_models.miner import Miner
-from khgcn_models.networks.one_pass import OnePass
+from khgcn_models.labelled import Row
 from khgcn_models.parsing import Parser
-from khgcn_models.scheme import load_scheme
-from khgcn_models.training.examples import epoch_batches, make_examples, read_all, training_rows
+from khgcn_models.scoring import Scores
 from khgcn_models.training.lexicon import affect_vectors, read_lexicon
 from khgcn_models.training.loop import Progress, fit
-from khgcn_models.training.objective import Objective
-from khgcn_models.training.recipe import ModelRecipe
+from khgcn_models.training.recipe import NetworkRecipe
+
+_Recipe = TypeVar("_Recipe", bound=NetworkRecipe)
+
+
+def as_tensors(arrays: Arrays, network: nn.Module) -> dict[str, Tensor]:
+    device = next(network.parameters()).device
+    return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
 
 
 class TorchBackend:
-    def __init__(self, network: OnePass) -> None:
+    def __init__(self, network: nn.Module) -> None:
         self._network = network
 
     @torch.no_grad()
     def run(self, arrays: Arrays, outputs: Sequence[str]) -> Arrays:
-        device = next(self._network.parameters()).device
-        answer = self._network(**{k: torch.from_numpy(v).to(device) for k, v in arrays.items()})
+        answer = self._network(**as_tensors(arrays, self._network))
         return {name: getattr(answer, name).cpu().numpy() for name in outputs}
 
 
-class Trainer:
-    def __init__(self, recipe: ModelRecipe, data: Path, parser: Path) -> None:
-        self.recipe, self.scheme = recipe, load_scheme(recipe.categories)
-        self.rows, self.dev = training_rows(recipe, data), read_all(data, recipe.dev)
-        self.settings = Settings(
-            kind=recipe.kind,
-            max_pieces=recipe.max_pieces,
-            category_width=recipe.network.etesa.width,
-        )
+class Trainer(ABC, Generic[_Recipe]):
+    network: nn.Module
+    settings: Settings
+    axes: dict[str, tuple[str, ...]]  # see `export`
+
+    def __init__(self, recipe: _Recipe, data: Path, rows: list[list[Row]], dev: list[Row]) -> None:
+        """`rows` holds the training rows of each of the recipe's sources."""
+        self.recipe, self.rows, self.dev = recipe, rows, dev
         torch.manual_seed(recipe.seed)
         try:
-            self.tokenizer = Tokenizer.from_str(
-                AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer.to_str()
-            )
-            encoder = AutoModel.from_pretrained(
+            tokenizer = AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer
+            self.encoder = AutoModel.from_pretrained(
                 recipe.encoder,
                 add_pooling_layer=False,
                 attention_probs_dropout_prob=0.0,
@@ -61,48 +64,43 @@ class Trainer:
                 "Name a BERT-style model on Hugging Face, or a folder that holds one."
             ) from None
         # Frozen, so that words which training never meets keep their place among the rest.
-        embeddings = encoder.get_input_embeddings().weight.requires_grad_(False)
+        self.encoder.get_input_embeddings().weight.requires_grad_(False)
 
-        self.parser = Parser(parser)
-        self._parses = [
-            self.parser.parse([row.text for row in rows])
-            for rows in tqdm(self.rows, "parsing", unit="source")
-        ]
-        affect = read_lexicon(recipe.lexicon, data)
-        self.knowledge = Knowledge.count(affect, (p.words for ps in self._parses for p in ps))
-        self.builder = GraphBuilder(self.tokenizer, self.knowledge, recipe.max_pieces)
-        self.network = OnePass(
-            recipe.network,
-            encoder,
-            affect_vectors(affect, self.tokenizer, embeddings),
-            self.parser.tag_count,
-            self.parser.relation_count,
-        )
+        self.tokenizer = Tokenizer.from_str(tokenizer.to_str())
+        self.parser_folder = recipe.parser or SHIPPED / PARSER
+        parser = Parser(self.parser_folder)
+        self.parses = [parser.parse([row.text for row in source]) for source in rows]
+        affect = read_lexicon(recipe.lexicon, data) if recipe.lexicon else {}
+        self.knowledge = Knowledge.count(affect, (p.words for ps in self.parses for p in ps))
+        builder = GraphBuilder(self.tokenizer, self.knowledge, recipe.max_pieces)
+        self.frontend = Frontend(parser, builder)
+
+    def affect_vectors(self) -> Tensor:
+        embeddings = self.encoder.get_input_embeddings().weight
+        return affect_vectors(self.knowledge.affect, self.tokenizer, embeddings)
 
     def train(self, checkpoint: Path) -> Progress:
-        recipe = self.recipe
-        self.network.to("cuda" if torch.cuda.is_available() else "cpu")
-        pools = [
-            [
-                example
-                for row, parse in zip(rows, parses, strict=True)
-                for example in make_examples(row, parse, source, self.builder)
-            ]
-            for rows, parses, source in zip(self.rows, self._parses, recipe.sources, strict=True)
-        ]
-        topics = {name for pool in pools for example in pool for name in example.topics or ()}
-        names = sorted(topics | self.scheme.keys())
-        graphs = zip(names, map(self.builder.build_whole, self.parser.parse(names)), strict=True)
-        name_graphs = {name: graph for name, graph in graphs if graph}
-        objective = Objective(self.network, recipe.loss, list(self.scheme), name_graphs)
-        epochs = [epoch_batches(pools, recipe, epoch) for epoch in range(recipe.optimizer.epochs)]
-
         def score_dev() -> float:
-            objective.forget_names()  # as a run resumed from this epoch's checkpoint would
-            backend = TorchBackend(self.network)
-            miner = Miner(self.parser, self.builder, backend, self.scheme, self.settings)
-            return sum(found_f1(miner, self.dev)) / 2
+            scores = self.dev_scores(TorchBackend(self.network), self.settings)
+            return sum(scores.values()) / len(scores)
 
-        progress = fit(self.network, recipe, epochs, objective, score_dev, checkpoint)
+        self.network.to("cuda" if torch.cuda.is_available() else "cpu")
+        progress = fit(self.network, self.recipe, *self.lessons(), score_dev, checkpoint)
         self.network.cpu()
         return progress
+
+    @abstractmethod
+    def lessons(self) -> tuple[list[list[Any]], Callable[[Any, int], Tensor]]:
+        """Each epoch's batches, equally many, and the loss of a batch at a step."""
+
+    @abstractmethod
+    def dev_scores(self, backend: Backend, settings: Settings) -> dict[str, float]:
+        """What to maximise, under the name of the threshold that bears on it."""
+
+    @abstractmethod
+    def test_scores(self, backend: Backend) -> dict[str, dict[str, Scores]]:
+        """The scores of each test file."""
+
+    @abstractmethod
+    def sample(self) -> Arrays:
+        """A small batch with which to trace the network."""

@@ -1,0 +1,41 @@
+"""Choose a bundle's thresholds on dev data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from khgcn_models.bundle import Settings, Thresholds
+from khgcn_models.graphs import Arrays
+from khgcn_models.inference import Backend
+from khgcn_models.training.trainer import Trainer
+
+_CANDIDATES = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
+
+
+class _Remembering:
+    """Most thresholds act after the network, which need not run again for each."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._answers: dict[int, Arrays] = {}
+
+    def run(self, arrays: Arrays, outputs: Sequence[str]) -> Arrays:
+        key = hash((*outputs, *(array.tobytes() for array in arrays.values())))
+        if key not in self._answers:
+            self._answers[key] = self._backend.run(arrays, outputs)
+        return self._answers[key]
+
+
+def with_best_thresholds(trainer: Trainer[Any], backend: Backend) -> Settings:
+    def settings(**thresholds: float) -> Settings:
+        return trainer.settings.model_copy(update={"thresholds": Thresholds(**thresholds)})
+
+    backend = _Remembering(backend)
+    trials = [trainer.dev_scores(backend, settings(term=t, category=t)) for t in _CANDIDATES]
+    best = {}
+    for name in trials[0].keys() & Thresholds.model_fields.keys():
+        # Averaged with its neighbours: one lucky value on a small file does not carry over.
+        scores = np.pad([trial[name] for trial in trials], 1, mode="edge")
+        best[name] = _CANDIDATES[np.convolve(scores, np.ones(3), "valid").argmax()]
+    return settings(**best)

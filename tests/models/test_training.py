@@ -1,0 +1,181 @@
+"""Real training, export and serving, at toy size."""
+
+import json
+
+import duckdb
+import numpy as np
+import pytest
+import torch
+
+from khgcn_models.bundle import FLOAT_GRAPH, INT8_GRAPH, open_bundle
+from khgcn_models.graphs import stack
+from khgcn_models.miner import question
+from khgcn_models.onnx_backend import OnnxBackend
+from khgcn_models.training import loop
+from khgcn_models.training.recipe import load_recipe
+from khgcn_models.training.train import make_trainer, write_bundle
+from khgcn_models.training.trainer import TorchBackend
+
+OPTIMIZER = """
+[optimizer]
+epochs = 6
+batch_size = 8
+encoder_rate = 3e-3
+new_layer_rate = 5e-3
+"""
+ONE_PASS = """
+kind = "one-pass"
+categories = "food,service"
+dev = ["dev.jsonl"]
+test = ["test.jsonl"]
+network.tagger_width = 32
+network.khgcn = { width = 32, dropout = 0.1, residual = true }
+network.etesa = { width = 32, tag_width = 8, dropout = 0.1, match_width = 32, residual = true }
+
+[[sources]]
+files = ["train.jsonl"]
+teaches = ["terms", "polarity", "opinions", "categories", "topics"]
+rewritten = 8
+"""
+EPOCHS = {"one-pass": 14, "khgcn": 6, "etesa": 14}
+SPLITS = 'train.file = "train.jsonl"\ntest.file = "test.jsonl"\n'
+RECIPES = {
+    "one-pass": ONE_PASS,
+    "khgcn": f'kind = "khgcn"\n{SPLITS}network = {{ width = 32, dropout = 0.1 }}',
+    "etesa": f'kind = "etesa"\n{SPLITS}network = {{ width = 32, tag_width = 8, dropout = 0.1 }}',
+}
+
+
+@pytest.fixture(scope="module")
+def recipes(tiny_encoder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recipes")
+    for kind, body in RECIPES.items():
+        (folder / f"{kind}.toml").write_text(f"encoder = '{tiny_encoder}'\n{body}\n{OPTIMIZER}")
+    return {kind: folder / f"{kind}.toml" for kind in RECIPES}
+
+
+@pytest.fixture(scope="module")
+def bundles(cli, recipes, toy_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bundles")
+    for kind, recipe in recipes.items():
+        epochs = f"optimizer.epochs={EPOCHS[kind]}"
+        cli("train", recipe, "--data", toy_data, "-o", folder / kind, "--set", epochs)
+    assert sorted(path.name for path in folder.iterdir()) == sorted(recipes)  # no checkpoints
+    return {kind: folder / kind for kind in recipes}
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "score", "figure"),
+    [
+        ("one-pass", ["--categories=food,service"], "term_polarity_exact", "f1"),
+        ("one-pass", ["--categories=food,service"], "category_polarity", "f1"),
+        ("khgcn", [], "given_term", "accuracy"),
+        ("etesa", [], "category_polarity", "f1"),
+    ],
+)
+def test_a_trained_bundle_has_learned_its_task(
+    cli, bundles, toy_data, kind, options, score, figure
+):
+    test = toy_data / "test.jsonl"
+    printed = cli("evaluate", test, "--model", bundles[kind], *options, "--json").stdout
+    result = json.loads(printed)[str(test)][score][figure]
+    assert result >= 90
+    assert f"| {result:.1f} |" in (bundles[kind] / "MODEL_CARD.md").read_text()
+
+
+def test_triton_hosts_both_papers_models_for_the_job(cli, bundles, start_triton, tmp_path):
+    models = ["--model", bundles["khgcn"], "--model", bundles["etesa"]]
+    reviews = tmp_path / "reviews.csv"
+    reviews.write_text("text\nThe soup was lovely.\nOur waiter was awful.\n")
+    server = start_triton(*models)
+    cli("run", reviews, "-o", tmp_path / "served", *models, "--triton", server.address)
+    server.stop()
+    cli("run", reviews, "-o", tmp_path / "local", *models)
+
+    def terms(name):
+        columns = "term, category, polarity, confidence"
+        return duckdb.sql(f"select {columns} from '{tmp_path / name}/aspect_terms/*.parquet' order by 1")
+
+    served = terms("served").fetchall()
+    assert [row[:3] for row in served] == [
+        ("soup", "food", "positive"),
+        ("waiter", "service", "negative"),
+    ]
+    assert served == terms("local").fetchall()
+    # The folder remembers every bundle that made its rows.
+    assert (
+        "--rebuild" in cli("run", reviews, "-o", tmp_path / "local", *models[:2], status=1).stderr
+    )
+
+
+def test_an_etesa_bundle_refuses_other_categories(cli, bundles):
+    result = cli("analyze", "Fine.", "--model", bundles["etesa"], "--categories=ads", status=1)
+    assert "its own categories" in result.stderr
+
+
+def test_a_finished_bundle_is_not_overwritten(cli, bundles, recipes, toy_data):
+    result = cli("train", recipes["khgcn"], "--data", toy_data, "-o", bundles["khgcn"], status=1)
+    assert "is not empty" in result.stderr
+    assert open_bundle(bundles["khgcn"]).manifest.settings.kind == "khgcn"
+
+
+def test_a_resumed_run_ends_with_the_same_weights(recipes, toy_data, tmp_path, monkeypatch):
+    recipe = load_recipe(str(recipes["one-pass"]), ["optimizer.epochs = 2"])
+    monkeypatch.setattr(loop, "_CHECKPOINT_STEPS", 16)
+    unbroken = make_trainer(recipe, toy_data)
+    unbroken.train(tmp_path / "unbroken.pt")
+
+    broken = make_trainer(recipe, toy_data)
+    epochs, objective = broken.lessons()
+
+    def interrupted(batch, step):
+        if step == 20:
+            raise KeyboardInterrupt
+        return objective(batch, step)
+
+    monkeypatch.setattr(broken, "lessons", lambda: (epochs, interrupted))
+    with pytest.raises(KeyboardInterrupt):
+        broken.train(tmp_path / "broken.pt")
+    assert torch.load(tmp_path / "broken.pt")["progress"]["step"] == 16
+    resumed = make_trainer(recipe, toy_data)
+    resumed.train(tmp_path / "broken.pt")
+    torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict())
+
+
+def test_both_graphs_agree_with_torch_at_shapes_they_were_not_traced_with(
+    recipes, toy_data, tmp_path
+):
+    trainer = make_trainer(load_recipe(str(recipes["one-pass"])), toy_data)
+    trainer.network.eval()
+    write_bundle(trainer, tmp_path)
+    graphs = trainer.frontend.phrases(["ok", "the unbelievably long wine list " * 5, "so so soup"])
+    categories = np.random.default_rng(0).normal(size=(7, 32)).astype(np.float32)
+    arrays = stack([graph.arrays for graph in graphs])
+    arrays |= question([range(1), range(2, 9), range(2, 3)], 0.5, categories)
+    outputs = ["term_scores", "category_scores", "name_vector"]
+    expected = TorchBackend(trainer.network).run(arrays, outputs)
+    for graph in (FLOAT_GRAPH, INT8_GRAPH):
+        found = OnnxBackend(tmp_path / graph).run(arrays, outputs)
+        for name in outputs:
+            np.testing.assert_allclose(found[name], expected[name], atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nonesuch"], "one of: default, etesa-rest14"),
+        (["default"], "Name the data folder with --data"),
+        (["khgcn-lap14", "--set", "network.kappa=1"], "network.kappa"),
+        (["khgcn-lap14", "--set", "no toml"], "is not valid"),
+    ],
+)
+def test_a_wrong_recipe_is_explained(cli, tmp_path, arguments, message):
+    result = cli("train", *arguments, "--data", tmp_path, "-o", tmp_path / "bundle", status=1)
+    assert message in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_data_that_differs_from_the_papers_counts_is_refused(cli, recipes, toy_data, tmp_path):
+    change = "train.counts = { positive = 47 }"
+    options = ["--data", toy_data, "-o", tmp_path, "--set", change]
+    assert "gives 48" in cli("train", recipes["khgcn"], *options, status=1).stderr
