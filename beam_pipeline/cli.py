@@ -5,7 +5,10 @@ from typing import Any
 import click
 
 from beam_pipeline.commands.analyze import analyze
+from beam_pipeline.commands.forget import forget
 from beam_pipeline.commands.models import evaluate, predict, train
+from beam_pipeline.commands.query import query
+from beam_pipeline.commands.report import report
 from beam_pipeline.commands.run import run
 from beam_pipeline.commands.serve import serve
 from khgcn_models.errors import AspectmillError, describe
@@ -28,7 +31,7 @@ class _PlainErrors(click.Group):
 
 @click.group(
     cls=_PlainErrors,
-    commands=[run, analyze, serve, train, predict, evaluate],
+    commands=[run, analyze, query, report, forget, serve, train, predict, evaluate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="aspectmill")

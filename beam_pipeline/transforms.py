@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import apache_beam as beam
 
-from khgcn_models.errors import ServerError
+from khgcn_models.errors import AspectmillError, ServerError, describe
 from khgcn_models.findings import Analysis
 from khgcn_models.scheme import DEFAULT_SCHEME
 from model_server.choice import Folders, ModelChoice, load_miner
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from khgcn_models.miner import Miner
 
 Step = Callable[["Miner", list[Any]], list[Any]]
+_ABSENT = object()
+_HARMLESS = "The soup was lovely."
 
 
 @dataclass(frozen=True)
@@ -97,26 +99,42 @@ def _infer(miner: "Miner", items: list[Any]) -> list[Any]:
 
 def _advance(batch: Batch, step: Step, choice: ModelChoice) -> Batch:
     live = [item for item in batch.items if not isinstance(item, Failure)]
-    results = iter(_isolating_failures(step, load_miner(choice), live))
+    results = iter(_isolating_failures(step, load_miner(choice), live) if live else ())
     items = [item if isinstance(item, Failure) else next(results) for item in batch.items]
     return replace(batch, items=items)
 
 
 def _isolating_failures(step: Step, miner: "Miner", items: list[Any]) -> list[Any]:
     """Halve a batch that fails until the fault is one text's, so that the others go on."""
-    try:
-        return step(miner, items)
-    except (ServerError, MemoryError):
-        raise
-    except Exception as error:
-        if len(items) <= 1:
-            return [Failure(f"the model failed on it ({type(error).__name__})")] * len(items)
+    for _ in range(2 if len(items) == 1 else 1):  # a passing fault is not the text's either
+        try:
+            return step(miner, items)
+        except (ServerError, MemoryError):
+            raise
+        except Exception as error:
+            failure = Failure(f"the model failed on it ({type(error).__name__})")
+        _check_health(miner)
+    if len(items) == 1:
+        return [failure]
     halves = items[: len(items) // 2], items[len(items) // 2 :]
     return [result for half in halves for result in _isolating_failures(step, miner, half)]
 
 
+def _check_health(miner: "Miner") -> None:
+    """A model that fails on any text at all must stop the job, and not fill it with rejects."""
+    try:
+        miner.analyze([_HARMLESS])
+    except AspectmillError:
+        raise
+    except Exception as error:
+        raise AspectmillError(
+            f"The model fails on every text: {describe(error)}. Try it alone with "
+            "`aspectmill analyze` and the same --model, then run the same command again."
+        ) from None
+
+
 def _usual_text(element: Any) -> Any:
-    return element["text"] if isinstance(element, Mapping) else element
+    return element.get("text", _ABSENT) if isinstance(element, Mapping) else element
 
 
 def _take_texts(elements: list[Any], text: Callable[[Any], str | None]) -> Batch:

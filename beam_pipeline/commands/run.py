@@ -30,7 +30,7 @@ _column = functools.partial(click.option, metavar="C")
 
 @click.command(cls=_WithBeamOptions)
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option("-o", "--output", metavar="DIR", required=True, help="The folder for the tables.")
+@click.option("-o", "--output", metavar="DIR", help="The folder for the tables.")
 @_column("--text-column", "text_columns", multiple=True, help="The review text. Repeatable.")
 @_column("--pros-column", help="Text whose findings are all positive.")
 @_column("--cons-column", help="Text whose findings are all negative.")
@@ -61,21 +61,28 @@ _column = functools.partial(click.option, metavar="C")
     show_default=True,
     help="Past this share of rejected records, the run fails and commits nothing.",
 )
+@click.option("--dry-run", is_flag=True, help="Show columns, samples and counts. Write nothing.")
 @click.option("--rebuild", is_flag=True, help="Analyse the reviews stored in DIR again too.")
 def run(
     inputs: tuple[str, ...],
-    output: str,
+    output: str | None,
     model: "ModelChoice",
     source: str,
     workers: int | None,
     max_rejects: float,
+    dry_run: bool,
     rebuild: bool,
     **reading: Any,
 ) -> None:
     """Mine files of reviews into Parquet tables.
 
-    INPUT is a file, a folder or a glob. Columns that are not named are found from their headers.
+    INPUT is a file, a folder or a glob. INPUT and DIR may be s3:// or gs:// URLs. Columns that
+    are not named are found from their headers.
     """
+    if not (output or dry_run):
+        raise click.UsageError("Missing option '-o' / '--output'. Only --dry-run can do without.")
+
+    from beam_pipeline.job.preview import preview
     from beam_pipeline.job.run import run as run_job
     from beam_pipeline.job.spec import Job
     from beam_pipeline.reading.records import ReadOptions
@@ -83,7 +90,7 @@ def run(
 
     job = Job(
         inputs=inputs,
-        output=output,
+        output=output or "",
         model=model,
         reading=ReadOptions(**reading),
         source=source,
@@ -92,4 +99,7 @@ def run(
         rebuild=rebuild,
         beam_options=click.get_current_context().meta[_BEAM_OPTIONS],
     )
-    click.echo(run_job(job))
+    if dry_run:
+        preview(job, click.echo)
+    else:
+        click.echo(run_job(job))

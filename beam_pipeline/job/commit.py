@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pyarrow as pa
 
-from beam_pipeline.job.plan import Plan, check_rejects
+from beam_pipeline.job.plan import Plan, check_rejects, tally
 from beam_pipeline.job.spec import Job
 from beam_pipeline.job.work import sql
 from beam_pipeline.store.change import REVIEW_TABLES, Change
@@ -26,7 +26,7 @@ def prepare_commit(
     """Needs the views `staged` and `mined`, and the table `decisions` that `decided` counts."""
     database.execute("set variable run_id = ?", [plan.run_id])
     database.execute(sql("commit_views"))
-    counts = _count(database, decided)
+    counts = tally(_less_unmined(database, decided))
     check_rejects(database, "failed", counts["rejected"], counts["records_read"], job)
 
     change = Change(store, settings, plan.run_id)
@@ -38,7 +38,7 @@ def prepare_commit(
             change.drop_reviews(table, database, "replaced")
         columns = ", ".join([*REVIEW, *kept]) if table == "reviews" else "*"
         change.add_query(table, database, f"select {columns} from new_{table}")
-    for table in ("versions", "rejects"):
+    for table in ("versions", "rejects", "inputs"):
         change.add_query(table, database, f"from new_{table}")
 
     run = {"run_id": plan.run_id, "started_at": plan.started_at, "model": settings.model}
@@ -47,18 +47,15 @@ def prepare_commit(
     return change
 
 
-def _count(database: Database, decided: Counter[str]) -> dict[str, int]:
-    by_outcome = database.sql("select outcome, count(reason) from mined group by all")
-    failed: Counter[str] = Counter(dict(by_outcome.fetchall()))
-    if failed["rebuilt"]:
-        raise AspectmillError(
-            f"The model failed on {failed['rebuilt']:,} stored reviews, which a rebuild would "
-            "lose. Nothing was committed. Rebuild with another --model."
-        )
-    return {
-        "records_read": decided.total(),
-        "added": decided["added"] - failed["added"],
-        "replaced": decided["replaced"] + decided["superseded"] - failed["replaced"],
-        "already_known": decided["known"],
-        "rejected": decided["rejected"] + failed.total(),
-    }
+def _less_unmined(database: Database, decided: Counter[str]) -> Counter[str]:
+    by_outcome = "select outcome, count(*), min(review_id) from unmined group by all"
+    counts = decided.copy()
+    for outcome, failed, example in database.sql(by_outcome).fetchall():
+        if outcome == "rebuilt":
+            raise AspectmillError(
+                f"The model failed on {failed:,} of the stored reviews, such as {example}, and a "
+                "rebuild would lose them. Nothing was committed. Rebuild with another --model, or "
+                "erase them with `aspectmill forget`."
+            )
+        counts.update({outcome: -failed, "rejected": failed})
+    return counts

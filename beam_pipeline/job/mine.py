@@ -7,7 +7,6 @@ import apache_beam as beam
 
 from beam_pipeline.job.stage import Row
 from beam_pipeline.job.work import WorkFiles
-from beam_pipeline.store.folder import Folder
 from beam_pipeline.store.tables import CATEGORY, TERM
 from beam_pipeline.transforms import Batch, Failure, MineBatches
 from khgcn_models.findings import Analysis
@@ -18,16 +17,16 @@ _FIELD_NAMES = {"term_start": "start", "term_end": "end"}
 
 
 class MineUnits(beam.PTransform):  # type: ignore[type-arg]
-    def __init__(self, choice: ModelChoice, work: Folder) -> None:
+    def __init__(self, choice: ModelChoice, units: WorkFiles, mined: WorkFiles) -> None:
         super().__init__()
-        self._choice, self._work = choice, work
+        self._choice, self._units, self._mined = choice, units, mined
 
     def expand(self, names: Any) -> Any:
         return (
             names
-            | "Read" >> beam.Map(_read, WorkFiles(self._work, "units"))
+            | "Read" >> beam.Map(_read, self._units)
             | "Mine" >> MineBatches(self._choice)
-            | "Write" >> beam.Map(_write, WorkFiles(self._work, "mined"))
+            | "Write" >> beam.Map(_write, self._mined)
         )
 
 

@@ -9,8 +9,11 @@ from pydantic import BaseModel
 
 from beam_pipeline.job.spec import Job
 from beam_pipeline.job.stage import Row, by_characters
+from beam_pipeline.job.survey import digest
 from beam_pipeline.job.work import WorkFiles, sql
 from beam_pipeline.store.database import Database, quoted
+from beam_pipeline.store.folder import Folder
+from beam_pipeline.store.store import Settings
 from beam_pipeline.store.tables import REVIEW, kept_column
 from khgcn_models.errors import AspectmillError
 
@@ -23,8 +26,10 @@ class Plan(BaseModel):
     units: dict[str, int]  # name -> reviews
 
 
-def decide(database: Database, job: Job) -> Counter[str]:
-    """Make the table `decisions` from the view `staged`, and count the outcomes."""
+def decide(database: Database, job: Job, work: Folder) -> Counter[str]:
+    """Add the view `staged` and the table `decisions`, and count the outcomes."""
+    staged = WorkFiles(work, "staged")
+    staged.add_view(database, staged.names())
     if job.reading.id_column and (clash := database.execute(sql("key_clash")).fetchone()):
         file, key, first, last = clash
         raise AspectmillError(
@@ -39,32 +44,42 @@ def decide(database: Database, job: Job) -> Counter[str]:
     return Counter(dict(counts.fetchall()))
 
 
+def tally(decided: Counter[str]) -> dict[str, int]:
+    """The counts of a `runs` row. A version that this same run replaces counts as replaced."""
+    return {
+        "records_read": decided.total(),
+        "added": decided["added"],
+        "replaced": decided["replaced"] + decided["superseded"],
+        "already_known": decided["known"],
+        "rejected": decided["rejected"],
+    }
+
+
 def check_rejects(database: Database, view: str, rejected: int, read: int, job: Job) -> None:
-    if rejected <= job.max_rejects * read:
+    if not rejected or rejected / read <= job.max_rejects:
         return
-    [(file, number, reason)] = database.sql(
-        f"select source_file, record_number, reason from {view} where reason is not null "
-        "order by all limit 1"
-    ).fetchall()
+    found = database.execute(sql("first_reject"), [view]).fetchone()
+    example = " The first is record {1} of {0}: {2}.".format(*found) if found else ""
     raise AspectmillError(
         f"{rejected:,} of {read:,} records were rejected, which is over the limit of "
-        f"{job.max_rejects * 100:g}%. The first is record {number} of {file}: {reason}.\n"
-        "Nothing was committed. Mend the input, or raise the limit, for example: --max-rejects 1"
+        f"{job.max_rejects * 100:g}%.{example}\nNothing was committed. Mend the input, or raise "
+        "the limit, for example: --max-rejects 1"
     )
 
 
 def write_units(
-    database: Database, job: Job, keep: tuple[str, ...], run_id: str, units: WorkFiles
+    database: Database, job: Job, settings: Settings, units: WorkFiles
 ) -> dict[str, int]:
-    database.execute("set variable run_id = ?", [run_id])
+    """A unit is named by its content, so what was mined is reused even if the inputs have grown."""
     rows = _rows(database, "new_reviews")
     if job.rebuild:
-        _add_stored_view(database, keep)
+        _add_stored_view(database, settings.keep)
         rows = itertools.chain(_rows(database, "stored_reviews"), rows)
     sizes = {}
-    for number, unit in enumerate(by_characters(rows, _UNIT_CHARACTERS)):
-        units.write(f"{number:08}", unit)
-        sizes[f"{number:08}"] = len(unit)
+    for unit in by_characters(rows, _UNIT_CHARACTERS):
+        name = digest(settings, unit)
+        units.write(name, unit)
+        sizes[name] = len(unit)
     return sizes
 
 

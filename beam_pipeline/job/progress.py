@@ -4,9 +4,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from tqdm import tqdm
+
+from khgcn_models.errors import AspectmillError
 
 _LOG_SECONDS = 15
 _FORMAT = "{n:,}/{total:,} reviews, {rate_noinv_fmt}, {remaining} left"
@@ -41,7 +43,8 @@ def watching(count_done: Callable[[], int], total: int) -> Iterator[None]:
         pause = shortest = _LOG_SECONDS if bar.disable else 0.5
         while not stopped.wait(pause):
             before = time.monotonic()
-            show()
+            with suppress(AspectmillError):  # the run itself reports a lost bucket
+                show()
             pause = max(shortest, 50 * (time.monotonic() - before))  # listing a large job is slow
 
     watcher = threading.Thread(target=watch, daemon=True)
@@ -51,5 +54,5 @@ def watching(count_done: Callable[[], int], total: int) -> Iterator[None]:
     finally:
         stopped.set()
         watcher.join()
-        show()
-        bar.close()
+        with bar, suppress(AspectmillError):
+            show()

@@ -9,7 +9,7 @@ from model_server.choice import ModelChoice
 @dataclass(frozen=True)
 class Job:
     inputs: tuple[str, ...]
-    output: str
+    output: str  # may be empty in a dry run
     model: ModelChoice
     reading: ReadOptions
     source: str

@@ -3,34 +3,42 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import apache_beam as beam
 
+from beam_pipeline.job.runners import Phase, execute
 from beam_pipeline.job.spec import Job
+from beam_pipeline.job.survey import InputFile
 from beam_pipeline.job.work import WorkFiles
-from beam_pipeline.reading.reader import Layout, read_file
+from beam_pipeline.reading.reader import read_file
 from beam_pipeline.reading.records import Record, Reject
+from beam_pipeline.reading.rows import storable
 from beam_pipeline.store.folder import Folder
 
 Row = dict[str, Any]
-_CHUNK_CHARACTERS = 4_000_000
+_CHUNK_CHARACTERS = 1_000_000
+_DONE = ".done"  # written after a file's last chunk
 _ROW_OVERHEAD = 50  # counted as characters, so that rows with no text still fill a chunk
 
 
-class InputFile(NamedTuple):
-    number: int
-    path: str
-    layout: Layout
-
-
-class Stage(beam.PTransform):  # type: ignore[type-arg]
-    def __init__(self, job: Job, keep: tuple[str, ...], work: Folder) -> None:
+class StageFiles(beam.PTransform):  # type: ignore[type-arg]
+    def __init__(self, job: Job, keep: tuple[str, ...], staged: WorkFiles) -> None:
         super().__init__()
-        self._settings = job, keep, WorkFiles(work, "staged")
+        self._settings = job, keep, staged
 
     def expand(self, files: Any) -> Any:
         return files | "ReadRecords" >> beam.Map(_stage_file, *self._settings)
+
+
+def stage(job: Job, files: list[InputFile], keep: tuple[str, ...], work: Folder) -> None:
+    staged = WorkFiles(work, "staged")
+
+    def unfinished() -> list[InputFile]:
+        done = set(staged.folder.names(_DONE))
+        return [file for file in files if f"{file.number}{_DONE}" not in done]
+
+    execute(Phase(StageFiles(job, keep, staged), unfinished, staged.folder), job)
 
 
 def by_characters(rows: Iterable[Row], limit: int) -> Iterator[list[Row]]:
@@ -46,10 +54,12 @@ def by_characters(rows: Iterable[Row], limit: int) -> Iterator[list[Row]]:
 
 
 def _stage_file(file: InputFile, job: Job, keep: tuple[str, ...], staged: WorkFiles) -> None:
-    place = {"file_number": file.number, "source_file": file.path, "source": job.source}
+    place = {"file_number": file.number, "fingerprint": file.fingerprint}
+    place |= {"source_file": storable(file.path), "source": storable(job.source)}
     rows = (place | _row(record, job, keep) for record in read_file(file.path, file.layout))
     for number, chunk in enumerate(by_characters(rows, _CHUNK_CHARACTERS)):
         staged.write(f"{file.number:07}-{number:07}", chunk)
+    staged.folder.write(f"{file.number}{_DONE}", b"")
 
 
 def _row(record: Record | Reject, job: Job, keep: tuple[str, ...]) -> Row:

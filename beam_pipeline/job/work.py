@@ -1,6 +1,7 @@
 """The files that pass between a run's phases, kept outside the table folders."""
 
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ _CARRIED = {**REVIEW, **SIDES, "kept": pa.list_(pa.string()), "version": pa.stri
 _SCHEMAS = {
     # One row per input record. Those that could not be read have a `reason`.
     "staged": _CARRIED
-    | {"file_number": pa.int64(), "anonymous": pa.bool_(), "reason": pa.string()},
+    | {"file_number": pa.int64(), "fingerprint": pa.string()}
+    | {"anonymous": pa.bool_(), "reason": pa.string()},
     # One row per review to analyse.
     "units": _CARRIED | {"outcome": pa.string()},
     # The same with its findings, or with the `reason` that the model gave none.
@@ -30,23 +32,24 @@ _SCHEMAS = {
 
 class WorkFiles:
     def __init__(self, work: Folder, phase: str) -> None:
-        self._folder, self._phase, self.schema = work / phase, phase, pa.schema(_SCHEMAS[phase])
+        self.folder, self._phase, self.schema = work / phase, phase, pa.schema(_SCHEMAS[phase])
 
     def names(self) -> list[str]:
-        return [name.removesuffix(SUFFIX) for name in self._folder.names(SUFFIX)]
+        return [name.removesuffix(SUFFIX) for name in self.folder.names(SUFFIX)]
 
     def write(self, name: str, rows: list[dict[str, Any]]) -> None:
         buffer = io.BytesIO()
         pq.write_table(pa.Table.from_pylist(rows, self.schema), buffer, write_statistics=False)
-        self._folder.write(name + SUFFIX, buffer.getvalue())
+        self.folder.write(name + SUFFIX, buffer.getvalue())
 
     def read(self, name: str) -> list[dict[str, Any]]:
-        file = pq.ParquetFile(io.BytesIO(self._folder.read(name + SUFFIX)))
+        file = pq.ParquetFile(io.BytesIO(self.folder.read(name + SUFFIX)))
         rows: list[dict[str, Any]] = file.read(use_threads=False).to_pylist()
         return rows
 
-    def add_view(self, database: Database) -> None:
-        add_view(database, self._phase, self._folder.paths(SUFFIX), self.schema)
+    def add_view(self, database: Database, names: Iterable[str]) -> None:
+        paths = [self.folder.path(name + SUFFIX) for name in names]
+        add_view(database, self._phase, paths, self.schema)
 
 
 def sql(name: str) -> str:

@@ -31,7 +31,7 @@ def settle(
         notes.append(
             f"Ratings in {rating_column} reach {highest:g}, so stars is left empty"
             + (f" for those over {scale:g}" if scale else "")
-            + ". State the top of the scale with --rating-scale."
+            + ". State the top of the scale with --rating-scale (and --rebuild, once stored)."
         )
     else:
         scale = scale or 5

@@ -5,8 +5,7 @@ import re
 from collections.abc import Sequence
 from glob import has_magic
 
-from fsspec.core import url_to_fs
-
+from beam_pipeline.reading.locations import locate
 from khgcn_models.errors import AspectmillError, describe
 
 _HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX/|_temporary/|_delta_log/)")
@@ -31,11 +30,22 @@ def find_inputs(patterns: Sequence[str], exclude: str | None = None) -> list[str
             raise AspectmillError(
                 f"{pattern} cannot be listed: {describe(error)}. Check the name and your access."
             ) from error
-    return sorted(files)
+    return sorted(files, key=_in_counting_order)
+
+
+def checksum(path: str) -> int:
+    """Changes with the file: a local file's size and times, or an object's tag."""
+    fs, name = locate(path)
+    return int(fs.checksum(name))
+
+
+def _in_counting_order(path: str) -> tuple[str, str]:
+    """A later file wins an edit, so export-10 must follow export-9."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), path), path
 
 
 def _expand(pattern: str, exclude: str | None) -> list[str]:
-    fs, path = url_to_fs(pattern)
+    fs, path = locate(pattern)
     if fs.exists(path):
         base, found = path, fs.find(path) if fs.isdir(path) else [path]
     elif has_magic(path):
@@ -48,7 +58,7 @@ def _expand(pattern: str, exclude: str | None) -> list[str]:
     if not files:
         raise AspectmillError(f"{pattern} matches no data files. Check the folder or pattern.")
     if exclude is not None:
-        output_fs, output = url_to_fs(exclude)
+        output_fs, output = locate(exclude)
         prefix = _address(output_fs.unstrip_protocol(output)).rstrip("/") + "/"
         files = [file for file in files if not file.startswith(prefix)]
         if not files:

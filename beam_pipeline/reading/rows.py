@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from ftfy import fix_encoding
+
 Row = dict[str, Any]
 
 _BLANKS = {"", "n/a", "null", "nan", "nat", "<na>", "\\n", "#n/a", "#name?", "#value!", "#ref!"}
@@ -66,7 +68,9 @@ def as_label(cell: Any) -> str | None:
 
 def normalized(text: str) -> str:
     """Undo what re-saving does unseen, so that a review keeps its identity."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", fix_encoding(text)).replace("\xa0", " ")
 
 
 def storable(text: str) -> str:

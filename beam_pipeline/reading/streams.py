@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import BinaryIO, TextIO
 
+import ftfy.bad_codecs  # noqa: F401
 from fsspec.compression import compr
-from fsspec.core import url_to_fs
 from fsspec.utils import infer_compression
+
+from beam_pipeline.reading.locations import locate
 
 _SAMPLE_BYTES = 50_000
 # What spreadsheets save in. With more to choose from, a lone "£" is often taken for Greek.
@@ -16,6 +18,8 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "mac-roman", "cp1250", "cp1251", "cp932", "gb18030", "cp949"),
 )
+# A stray byte makes UTF-8 pass for these. They keep every byte, so the text can be mended.
+_WHOLE = {f"Windows-{page}": f"sloppy-windows-{page}" for page in (1250, 1251, 1252)}
 
 
 def suffix(path: str) -> str:
@@ -26,7 +30,7 @@ def suffix(path: str) -> str:
 
 @contextmanager
 def open_bytes(path: str) -> Iterator[BinaryIO]:
-    fs, name = url_to_fs(path)  # fsspec.open would take "[1].csv" for a glob
+    fs, name = locate(path)  # fsspec.open would take "[1].csv" for a glob
     with fs.open(name, "rb") as raw, compr[_compression(path)](raw, mode="rb") as stream:
         yield stream
 
@@ -34,7 +38,7 @@ def open_bytes(path: str) -> Iterator[BinaryIO]:
 @contextmanager
 def open_text(path: str, encoding: str) -> Iterator[TextIO]:
     with open_bytes(path) as stream:
-        text = io.TextIOWrapper(stream, encoding, errors="replace", newline="")
+        text = io.TextIOWrapper(stream, _WHOLE.get(encoding, encoding), "replace", newline="")
         if text.read(1) != "\ufeff":
             text.seek(0)
         yield text

@@ -1,6 +1,7 @@
 """A change to the tables, prepared aside and then committed whole."""
 
 import io
+import uuid
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
@@ -8,13 +9,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from beam_pipeline.store.database import Database, add_view
-from beam_pipeline.store.store import SETTINGS, WORK, Journal, Settings, Store, table_folder
+from beam_pipeline.store.store import PENDING, SETTINGS, Journal, Settings, Store, table_folder
 from beam_pipeline.store.tables import TABLES, encode, schema
 
 # The tables that hold a review's rows. `reviews` is last, so that it never lists a review whose
 # findings are yet to come.
 REVIEW_TABLES = ("aspect_terms", "aspect_categories", "sides", "reviews")
-_PENDING = f"{WORK}/commit"
 _FILE_BYTES = 24_000_000  # of rows in memory
 _ROWS_AT_ONCE = 2048
 
@@ -25,7 +25,6 @@ class Change:
     def __init__(self, store: Store, settings: Settings, name: str) -> None:
         self._store, self._settings, self._name = store, settings, name
         self._steps: list[tuple[str | None, str]] = []
-        store.root.remove(_PENDING)
         self._put(SETTINGS, settings.model_dump_json(indent=1).encode())
 
     def add(self, table: str, rows: Iterable[pa.RecordBatch]) -> None:
@@ -40,8 +39,12 @@ class Change:
     def add_query(self, table: str, database: Database, sql: str) -> None:
         self.add(table, database.sql(sql).to_arrow_reader(_ROWS_AT_ONCE))
 
+    def remove(self, file: str) -> None:
+        self._steps.append((None, file))
+
     def clear(self, table: str) -> None:
-        self._steps += [(None, file) for file in self._store.files(table)]
+        for file in self._store.files(table):
+            self.remove(file)
 
     def drop_reviews(self, table: str, database: Database, ids: str) -> None:
         """Rewrite the files that hold any `review_id` of the view named `ids`."""
@@ -65,7 +68,7 @@ class Change:
         return any((None, file) not in self._steps for file in self._store.files(table))
 
     def _put(self, target: str, content: bytes) -> None:
-        pending = f"{_PENDING}/{len(self._steps)}"
+        pending = f"{PENDING}/{uuid.uuid4().hex}"
         self._store.root.write(pending, content)
         self._steps.append((pending, target))
 

@@ -9,6 +9,7 @@ import duckdb
 import pyarrow as pa
 
 from beam_pipeline.store.folder import Folder
+from khgcn_models.errors import AspectmillError, describe
 
 Database = duckdb.DuckDBPyConnection
 
@@ -16,8 +17,11 @@ _GLOB_ESCAPES = str.maketrans({"[": "[[]", "*": "[*]", "?": "[?]"})
 
 
 @contextmanager
-def connect(scratch: Folder) -> Iterator[Database]:
-    """What does not fit in memory spills to `scratch`, or to a temporary folder for a bucket."""
+def connect(scratch: Folder, tables: Folder | None = None) -> Iterator[Database]:
+    """What does not fit in memory spills to `scratch`, or to a temporary folder for a bucket.
+
+    `tables` is the folder to be read, if `scratch` does not lie in it.
+    """
     if scratch.is_local:
         Path(scratch.url).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=scratch.url if scratch.is_local else None) as spill:
@@ -29,9 +33,22 @@ def connect(scratch: Folder) -> Iterator[Database]:
         }
         with duckdb.connect(config=dict(settings)) as database:
             database.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
-            if not scratch.is_local:
-                database.register_filesystem(scratch.fs)
+            if not (read := tables or scratch).is_local:
+                database.register_filesystem(read.fs)
             yield database
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """DuckDB and Arrow raise types of their own for a full disk or a damaged file."""
+    try:
+        yield
+    except (duckdb.Error, pa.ArrowException) as error:
+        cause = describe(error).partition(" LINE 1:")[0]  # what follows is our SQL
+        raise AspectmillError(
+            f"{cause}.\nCheck the free disk space, or restore the file named from a backup. "
+            "Then run the same command again."
+        ) from None
 
 
 def add_view(database: Database, name: str, paths: Sequence[str], schema: pa.Schema) -> None:

@@ -3,12 +3,18 @@
 import os
 import posixpath
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import fsspec
 from fsspec.implementations.local import LocalFileSystem
+
+from beam_pipeline.reading.locations import locate
+from khgcn_models.errors import AspectmillError, describe
+
+PARTIAL = ".partial"  # ends the name of a local file while it is being written
 
 
 @dataclass(frozen=True)
@@ -17,7 +23,7 @@ class Folder:
 
     @classmethod
     def at(cls, location: str) -> "Folder":
-        fs, path = fsspec.url_to_fs(location)
+        fs, path = locate(location)
         return cls(path if isinstance(fs, LocalFileSystem) else fs.unstrip_protocol(path))
 
     def __truediv__(self, name: str) -> "Folder":
@@ -25,7 +31,7 @@ class Folder:
 
     @property
     def fs(self) -> Any:
-        return fsspec.url_to_fs(self.url)[0]
+        return locate(self.url)[0]
 
     @property
     def is_local(self) -> bool:
@@ -36,54 +42,97 @@ class Folder:
 
     def names(self, suffix: str = "") -> list[str]:
         """The sorted names of the entries directly inside, hidden ones aside."""
-        self.fs.invalidate_cache()
-        try:
-            names = map(posixpath.basename, self.fs.ls(self.url, detail=False))
-        except FileNotFoundError:
-            return []
+        with self._explained("list"):
+            try:
+                names = map(posixpath.basename, self.fs.ls(self.url, detail=False))
+            except FileNotFoundError:
+                return []
         return sorted(name for name in names if name.endswith(suffix) and name[:1] not in ".")
 
     def paths(self, suffix: str) -> list[str]:
         return [self.path(name) for name in self.names(suffix)]
 
+    def walk(self) -> list[str]:
+        """Every file at any depth, hidden ones too, relative to this folder."""
+        fs, base = locate(self.url)
+        with self._explained("list"):
+            return [posixpath.relpath(file, base) for file in fs.find(base)]
+
     def has(self, name: str) -> bool:
-        self.fs.invalidate_cache()
-        return bool(self.fs.exists(self.path(name)))
+        with self._explained("list"):
+            return bool(self.fs.exists(self.path(name)))
 
     def read(self, name: str) -> bytes:
-        return bytes(self.fs.cat_file(self.path(name)))
+        with self._explained("read from"):
+            return bytes(self.fs.cat_file(self.path(name)))
 
     def write(self, name: str, content: bytes) -> None:
-        if not self.is_local:  # an object appears whole or not at all
-            self.fs.pipe_file(self.path(name), content)
-            return
-        target = Path(self.path(name))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-        try:
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with self._explained("write to"):
+            if not self.is_local:  # an object appears whole or not at all
+                self.fs.pipe_file(self.path(name), content)
+                return
+            target = Path(self.path(name))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+            try:
+                with partial.open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+                _rename(partial, target)
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def create(self, name: str, content: bytes) -> bool:
+        """Write an object unless it exists. Of several callers, the bucket lets one succeed."""
+        with self._explained("write to"):
+            try:
+                self.fs.pipe_file(self.path(name), content, mode="create")
+            except OSError:  # servers differ in how they say that it exists
+                if self.has(name):
+                    return False
+                raise
+        return True
 
     def move(self, source: str, target: str) -> None:
-        if self.is_local:
-            Path(self.path(target)).parent.mkdir(parents=True, exist_ok=True)
-            Path(self.path(source)).replace(self.path(target))
-        else:
-            self.fs.cp_file(self.path(source), self.path(target))
-            self.fs.rm_file(self.path(source))
+        with self._explained("write to"):
+            if self.is_local:
+                Path(self.path(target)).parent.mkdir(parents=True, exist_ok=True)
+                _rename(Path(self.path(source)), Path(self.path(target)))
+            else:
+                self.fs.cp_file(self.path(source), self.path(target))
+                self.fs.rm_file(self.path(source))
 
     def remove(self, name: str) -> None:
         """Remove a file or a whole folder, if it is there."""
-        if not self.has(name):
-            return
         path = self.path(name)
-        if self.is_local:
-            self.fs.rm(path, recursive=True)
-        else:  # `rm` would read the path as a glob
-            for file in self.fs.find(path):
-                self.fs.rm_file(file)
+        with self._explained("delete from"):
+            if not self.is_local:
+                for file in self.fs.find(path):  # `rm` would read the path as a glob
+                    self.fs.rm_file(file)
+            elif self.has(name):
+                self.fs.rm(path, recursive=True)
+
+    @contextmanager
+    def _explained(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except AspectmillError:
+            raise
+        except Exception as error:  # each object store raises types of its own
+            check = "the free disk space" if self.is_local else "the bucket, its endpoint"
+            raise AspectmillError(
+                f"Cannot {action} {self.url}: {describe(error)}. Check {check} and your "
+                "permissions, then run the same command again."
+            ) from None
+
+
+def _rename(source: Path, target: Path) -> None:
+    """Synced, so that after a power cut no later step has outlived an earlier one."""
+    source.replace(target)
+    if os.name == "posix":
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

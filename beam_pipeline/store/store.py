@@ -1,15 +1,18 @@
 """An output folder. It changes only through a journal, which any later command replays."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import filelock
+import pyarrow.parquet as pq
 from pydantic import BaseModel
 
+from beam_pipeline.rollups.definitions import STORED
+from beam_pipeline.rollups.refresh import refresh_rollups
 from beam_pipeline.store.database import Database, add_view, connect
 from beam_pipeline.store.folder import Folder
+from beam_pipeline.store.lock import hold
 from beam_pipeline.store.tables import LEDGERS, TABLES, schema
 from khgcn_models.errors import AspectmillError, describe
 
@@ -17,8 +20,9 @@ FORMAT = 1
 STATE = "_state"
 SETTINGS = f"{STATE}/settings.json"
 WORK = f"{STATE}/work"
+PENDING = f"{WORK}/commit"
 _SPILL = f"{STATE}/spill"
-_JOURNAL = f"{STATE}/journal.json"
+JOURNAL = f"{STATE}/journal.json"
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -48,28 +52,18 @@ class Store:
     def __init__(self, location: str) -> None:
         self.root = Folder.at(location)
         self.work = self.root / WORK
+        self._confirm_lock: Callable[[], None] = lambda: None
 
     @contextmanager
     def locked(self) -> Iterator[Journal | None]:
         """Hold the folder, and finish any interrupted commit. Yields its journal."""
-        if not self.root.is_local:
-            raise AspectmillError(f"{self.root.url} is not a local folder. Give -o a local path.")
         self._check_is_ours()
-        Path(self.root.path(STATE)).mkdir(parents=True, exist_ok=True)
-        # The system releases this lock when its holder dies, however it dies.
-        lock = filelock.FileLock(self.root.path(f"{STATE}/lock"), blocking=False)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise AspectmillError(
-                f"Another aspectmill command is working in {self.root.url}. "
-                "Wait for it to end, or choose another folder."
-            ) from None
-        try:
+        with hold(self.root / STATE, self.root.url) as self._confirm_lock:
             self.root.remove(_SPILL)  # a killed command leaves it behind
-            yield self._replay() if self.root.has(_JOURNAL) else None
-        finally:
-            lock.release()
+            finished = self._replay() if self.root.has(JOURNAL) else None
+            self.root.remove(PENDING)  # prepared, and never committed
+            self._check_is_whole()
+            yield finished
 
     def settings(self) -> Settings | None:
         """None until a run has been committed."""
@@ -77,13 +71,17 @@ class Store:
 
     def files(self, table: str) -> list[str]:
         """Relative to the output folder."""
-        folder = table_folder(table)
-        return [f"{folder}/{name}" for name in (self.root / folder).names(".parquet")]
+        return self._parquet(table_folder(table))
+
+    def rows(self, ledger: str) -> Iterator[dict[str, Any]]:
+        self._check_is_ours()
+        for file in self.files(ledger):
+            yield from pq.ParquetFile(io.BytesIO(self.root.read(file))).read().to_pylist()
 
     @contextmanager
-    def database(self) -> Iterator[Database]:
-        """Every table and ledger as a view. The caller holds the lock."""
-        with connect(self.root / _SPILL) as database:
+    def database(self, scratch: Folder | None = None) -> Iterator[Database]:
+        """Every table and ledger as a view. The caller holds the lock, or gives a `scratch`."""
+        with connect(scratch or self.root / _SPILL, self.root) as database:
             for table in TABLES | LEDGERS:
                 add_view(
                     database, table, list(map(self.root.path, self.files(table))), schema(table)
@@ -91,31 +89,49 @@ class Store:
             yield database
 
     def commit(self, journal: Journal) -> None:
-        self.root.write(_JOURNAL, journal.model_dump_json().encode())
+        self._confirm_lock()
+        self.root.write(JOURNAL, journal.model_dump_json().encode())
         self._replay()
 
     def _replay(self) -> Journal:
-        journal = self._load(_JOURNAL, Journal)
+        journal = self._load(JOURNAL, Journal)
         for source, target in journal.steps:
+            self._confirm_lock()
             if source is None:
                 self.root.remove(target)
             elif self.root.has(source):
                 self.root.move(source, target)
-        # A plan holds only for the tables that it was made against.
+        # A plan holds only for the tables that it was made against. On a full disk, this also
+        # makes room for the roll-ups.
         self.root.remove(WORK)
-        self.root.remove(_JOURNAL)
+        with self.database() as database:
+            refresh_rollups(self.root, database)
+        self._confirm_lock()
+        self.root.remove(JOURNAL)
         return journal
 
     def _check_is_ours(self) -> None:
-        if self.root.fs.isfile(self.root.url):
+        if self.root.is_local and self.root.fs.isfile(self.root.url):
             raise AspectmillError(f"{self.root.url} is a file. Give -o a folder.")
-        if self.root.has(SETTINGS) or self.root.has(_JOURNAL):
+        if self.settings():  # which also checks the format
             return
-        if taken := [table for table in TABLES if self.files(table)]:
+        found = [file for table in (*TABLES, *STORED) for file in self._parquet(table)]
+        if found and not (self.root.has(JOURNAL) or self.root.has(SETTINGS)):
             raise AspectmillError(
-                f"{self.root.url} holds {self.files(taken[0])[0]} but no {SETTINGS}, so it is not "
-                "a whole aspectmill folder. Restore that file, or choose another folder."
+                f"{self.root.url} holds {found[0]} but no {SETTINGS}, so it is not a whole "
+                "aspectmill folder. Restore that file, or choose another folder."
             )
+
+    def _check_is_whole(self) -> None:
+        """The ledgers would keep a deleted table's reviews from ever being added again."""
+        if self.root.has(SETTINGS) and (gone := [t for t in TABLES if not self.files(t)]):
+            raise AspectmillError(
+                f"{self.root.url} has lost its table {gone[0]}. Restore it from a backup, or "
+                "delete the whole folder to start again."
+            )
+
+    def _parquet(self, folder: str) -> list[str]:
+        return [f"{folder}/{name}" for name in (self.root / folder).names(".parquet")]
 
     def _load(self, name: str, model: type[_Model]) -> _Model:
         content = self.root.read(name)

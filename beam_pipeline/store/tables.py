@@ -59,10 +59,12 @@ TABLES: dict[str, dict[str, pa.DataType]] = {
 }
 # What later runs need and users do not.
 LEDGERS: dict[str, dict[str, pa.DataType]] = {
-    "versions": {"review_id": _TEXT, "version": _TEXT},  # each content that a key has held
+    # Each content that a key has held.
+    "versions": {"review_id": _TEXT, "version": _TEXT, "created_at": _TIME},
     "sides": {"review_id": _TEXT}
     | {f"{side}_{end}": _COUNT for side in SIDES for end in ("start", "end")},
     "forgotten": {"review_id": _TEXT},
+    "inputs": {"fingerprint": _TEXT, "readable": _COUNT, "rejected": _COUNT},  # files read
 }
 
 

@@ -95,6 +95,11 @@ def test_encoding_shows_late_in_the_file(texts, text, encoding):
     assert texts(content.encode(encoding))[-1] == text
 
 
+def test_a_stray_byte_does_not_garble_the_rest(texts):
+    review = "It’s a “très” good café 😍"
+    assert texts(f"text\n{review}\n".encode() + b"I\x92m glad\n")[0] == review
+
+
 def test_named_encoding_wins(texts):
     assert texts("text\nCafé\n".encode("cp850"), encoding="cp850") == ["Café"]
 

@@ -1,6 +1,37 @@
+-- A stored review gives way only to a version that the model has analysed.
+create temp table replaced as
+select review_id from mined where outcome = 'replaced' and reason is null;
+
+create view standing as
+from mined
+where outcome <> 'rebuilt' or review_id not in (from replaced);
+
+create temp table broken as
+select review_id, outcome, source_file, record_number, reason
+from standing
+where reason is not null;
+
+-- Readable records of which nothing will be stored.
+create temp table unmined as
+from broken
+union all
+select
+    decisions.review_id, outcome, source_file, record_number,
+    'has a later version, and the model failed on that'
+from decisions
+join staged using (file_number, record_number)
+where outcome = 'superseded' and decisions.review_id in (select review_id from broken);
+
+create view failed as
+select source_file, record_number, reason from staged where reason is not null
+union all
+select source_file, record_number, reason from unmined;
+
 -- `new_<table>` holds the rows that this run adds to that table.
 create view new_reviews as
-from mined where reason is null;
+select * replace (coalesce(run_id, getvariable('run_id')) as run_id)
+from standing
+where reason is null;
 
 create view new_aspect_terms as
 select review_id, product, created_at, unnest(terms, recursive := true) from new_reviews;
@@ -17,18 +48,10 @@ from new_reviews
 where pros is not null or cons is not null;
 
 create view new_versions as
-select review_id, version
+select review_id, version, created_at
 from decisions
-semi join new_reviews using (review_id)
+anti join broken using (review_id)
 where version is not null and outcome <> 'known';
-
-create view replaced as
-select review_id from new_reviews where outcome = 'replaced';
-
-create view failed as
-select source_file, record_number, reason from staged where reason is not null
-union all
-select source_file, record_number, reason from mined where reason is not null;
 
 -- A record that an earlier run rejected for the same reason is listed once.
 create view new_rejects as
@@ -36,3 +59,11 @@ select *, getvariable('run_id') as run_id
 from failed
 anti join rejects using (source_file, record_number, reason)
 order by all;
+
+-- The files that need never be read again. One that the model failed on gets another try.
+create view new_inputs as
+select fingerprint, count(*) - count(reason) as readable, count(reason) as rejected
+from staged
+anti join unmined using (source_file)
+anti join inputs using (fingerprint)
+group by fingerprint;

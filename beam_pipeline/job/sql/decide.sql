@@ -1,4 +1,5 @@
--- What becomes of each readable record. No text passes through here, so it stays small.
+-- What becomes of each readable record: the same as if the records came one run at a time.
+-- No text passes through here, so it stays small.
 create temp table decisions as
 with numbered as (
     select
@@ -13,41 +14,60 @@ with numbered as (
 ),
 
 identified as (
-    select * exclude (copy) replace (
-        case when copy = 1 then review_id else md5(review_id || copy) end as review_id
-    )
+    select
+        file_number, record_number, version, created_at,
+        if(copy = 1, numbered.review_id, md5(numbered.review_id || copy)) as review_id,
+        coalesce(version, if(copy = 1, numbered.review_id, md5(numbered.review_id || copy)))
+            as content
     from numbered
 ),
 
-checked as (
-    select
-        identified.*,
-        stored.review_id is not null as is_stored,
-        coalesce(identified.created_at < stored.created_at, false) as is_older,
-        identified.review_id in (select review_id from forgotten)
-        -- Content is known under either kind of id, so --id-column can come and go.
-        or coalesce(version, identified.review_id) in (
-            select review_id from reviews
-            union all select review_id from forgotten
-            union all select version from versions
-        )
-        or row_number() over (
-            partition by identified.review_id, version order by file_number, record_number
-        ) > 1 as is_known
+-- Content is known under either kind of id, so --id-column can come and go.
+stored_content as (
+    select review_id as content from reviews
+    union all select review_id from forgotten
+    union all select version from versions
+),
+
+unseen as (
     from identified
-    left join (select review_id, created_at from reviews) as stored using (review_id)
+    anti join stored_content using (content)
+    anti join forgotten using (review_id)
+    qualify row_number() over (partition by content order by file_number, record_number) = 1
+),
+
+stored_keys as (
+    select review_id, max(created_at) as latest
+    from versions
+    semi join unseen using (review_id)
+    group by review_id
+),
+
+-- A version dated before one that came earlier is an old export, and changes nothing.
+fresh as (
+    select unseen.*, stored_keys.review_id is not null as is_stored
+    from unseen
+    left join stored_keys using (review_id)
+    qualify created_at is null or created_at >= greatest(
+        latest, max(created_at) over (partition by review_id order by file_number, record_number)
+    )
+),
+
+judged as (
+    select
+        file_number, record_number,
+        case
+            when row_number() over (
+                partition by review_id order by file_number desc, record_number desc
+            ) > 1 then 'superseded'
+            when is_stored then 'replaced'
+            else 'added'
+        end as outcome
+    from fresh
 )
 
 select
-    file_number, record_number, review_id, version,
-    case
-        when is_known or is_older then 'known'
-        -- Of a key's new versions, the latest by time and then by place in the input is kept.
-        when row_number() over (
-            partition by review_id, is_known or is_older
-            order by created_at desc nulls last, file_number desc, record_number desc
-        ) > 1 then 'superseded'
-        when is_stored then 'replaced'
-        else 'added'
-    end as outcome
-from checked;
+    file_number, record_number, review_id, version, created_at,
+    coalesce(outcome, 'known') as outcome
+from identified
+left join judged using (file_number, record_number);

@@ -1,6 +1,6 @@
 select
-    staged.* exclude (file_number, anonymous, reason)
-    replace (decisions.review_id as review_id, getvariable('run_id') as run_id),
+    staged.* exclude (file_number, fingerprint, anonymous, reason)
+    replace (decisions.review_id as review_id),
     outcome
 from staged
 join decisions using (file_number, record_number)

@@ -1,0 +1,54 @@
+import pyarrow.parquet as pq
+import pytest
+
+ROWS = (1, "Zanzibar", "The soup was lovely."), (2, "Other", "The waiter was rude.")
+HEADER = "id,product,review"
+
+
+def traces(out, words):
+    """The files that hold any of the words, compressed or not."""
+    found = []
+    for path, data in out.files().items():
+        text = str(pq.read_table(path).to_pylist() if data.startswith(b"PAR1") else data)
+        found += [path.name] * any(word in text for word in words)
+    return found
+
+
+@pytest.mark.parametrize("options", [[], ["--id-column=id"]])
+def test_a_forgotten_review_leaves_no_trace_and_stays_away(cli, run, export, out, options):
+    run(export(*ROWS, header=HEADER), out, *options)
+    [review_id] = out.column("reviews", "review_id", "source_id = '1'")
+    run(export(*ROWS, (3, "too", "many", "fields"), header=HEADER), out, *options, status=1)
+    (out.folder / "old").mkdir()
+    (out.folder / "old/may.html").write_text('<meta name="generator" content="aspectmill">soup')
+    (out.folder / ".killed.partial").write_text("soup")
+    (mine := out.folder / "notes.html").write_text("<p>My own page</p>")
+    assert any(name.endswith(".rows") for name in traces(out, ["soup"]))
+
+    assert "Erased 1 review.\nDeleted old/may.html." in cli("forget", out, review_id).stdout
+    assert not traces(out, ["soup", "Zanzibar"])
+    assert mine.exists()
+    assert out.column("aspect_terms", "term") == ["waiter"]
+
+    for later in ([], ["--id-column=id"], ["--rebuild"]):
+        run(export(*ROWS, header=HEADER), out, *later)
+        assert out.counts()["known"] == 2
+    assert not traces(out, ["soup", "Zanzibar"])
+    assert "1 had been forgotten before" in cli("forget", out, review_id).stdout
+
+
+def test_a_report_goes_with_the_review(cli, run, export, out):
+    run(export(*ROWS, header=HEADER), out)
+    cli("report", out)
+    cli("forget", out, *out.column("reviews", "review_id"))
+    assert not (out.folder / "report.html").exists()
+    assert out.rows("reviews") == out.rows("aspect_terms") == []
+
+
+def test_an_unknown_id_erases_nothing(cli, run, export, out):
+    assert "holds no aspectmill tables" in cli("forget", out, "x", status=1).stderr
+    assert not out.folder.exists()
+    run(export(*ROWS, header=HEADER), out)
+    ids = out.column("reviews", "review_id")
+    assert "No review has the id 2" in cli("forget", out, ids[0], "2", status=1).stderr
+    assert out.column("reviews", "review_id") == ids
