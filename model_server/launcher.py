@@ -27,8 +27,7 @@ def serve(
     metrics_port: int | None,
 ) -> NoReturn:
     """Triton replaces this process, so signals reach it and it cannot be left behind."""
-    opened = map(open_bundle, (SHIPPED, *models))
-    bundles = list({bundle.manifest.fingerprint: bundle for bundle in opened}.values())
+    bundles = _bundles(models)
     listeners = []
     for service, port in {"grpc": grpc_port, "http": http_port, "metrics": metrics_port}.items():
         listeners.append(f"--allow-{service}={'true' if port else 'false'}")
@@ -52,6 +51,16 @@ def serve(
     if triton.backends.is_dir():
         command.append(f"--backend-directory={triton.backends}")
     os.execve(triton.program, command, triton.environment)
+
+
+def write_gpu_repository(models: Sequence[Path], folder: Path) -> None:
+    """For a server elsewhere, so this machine's hardware has no say."""
+    write_repository(_bundles(models), Placement(native=True, gpu=True, cores=1), folder)
+
+
+def _bundles(models: Sequence[Path]) -> list[Bundle]:
+    opened = map(open_bundle, (SHIPPED, *models))
+    return list({bundle.manifest.fingerprint: bundle for bundle in opened}.values())
 
 
 def _check_free(host: str, port: int, service: str) -> None:

@@ -22,11 +22,22 @@ _PORT: dict[str, Any] = {"metavar": "N", "type": click.IntRange(1, 65535)}
     show_default=True,
     help="The address to listen on. Triton checks no credentials.",
 )
-def serve(models: tuple[Path, ...], **listening: Any) -> None:
+@click.option(
+    "--repository",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Only write the model repository, for NVIDIA's Triton image on a GPU.",
+)
+def serve(models: tuple[Path, ...], repository: Path | None, **listening: Any) -> None:
     """Run a Triton server in the foreground.
 
     It holds the shipped bundle and each --model.
     """
     from model_server.launcher import serve as launch
+    from model_server.launcher import write_gpu_repository
 
+    if repository:
+        write_gpu_repository(models, repository)
+        click.echo(f"Wrote a model repository to {repository}.")
+        return
     launch(models, functools.partial(click.echo, err=True), **listening)
