@@ -46,9 +46,6 @@ class ModelChoice:
         chosen["one-pass"] = chosen.get("one-pass") or open_bundle(SHIPPED)
         return {kind: chosen[kind] for kind in ("one-pass", "khgcn", "etesa") if kind in chosen}
 
-    def bundle(self) -> Bundle:
-        return self.bundles()["one-pass"]
-
     def backend(self, bundle: Bundle) -> "Backend":
         if self.triton:
             from model_server.triton_backend import TritonBackend
