@@ -1,18 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test programs
 
 demo: .venv/installed
 	$(BIN)/aspectmill run examples/reviews.csv -o out/demo --rebuild
 	$(BIN)/aspectmill report out/demo
 
-test: .venv/installed-test
+test: .venv/installed-test programs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	PATH="$$PATH:$(CURDIR)/.venv/programs/bin" $(BIN)/pytest
+
+# The report is tested in Chromium. Two more programs check deploy/, where micromamba can get them.
+programs: | $(BIN)/pip
+	@command -v chromium >/dev/null || { [ "$$(id -u)" = 0 ] && apt-get update -qq && \
+		DEBIAN_FRONTEND=noninteractive apt-get install -qq -y chromium >/dev/null; } || \
+		{ echo "The tests need chromium on PATH. Install it, then run make test again."; exit 1; }
+	@[ -x .venv/programs/bin/kustomize ] || ! command -v micromamba >/dev/null || \
+		micromamba create -q -y -p "$(CURDIR)/.venv/programs" -c conda-forge docker-compose kustomize
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
