@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 POLARITIES = ("negative", "neutral", "positive")
 NONE = len(POLARITIES)
 
+LONGEST_TEXT = 100_000  # characters
+
 Span = tuple[int, int]
 Attention = tuple[tuple[str, float], ...]
 

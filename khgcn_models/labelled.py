@@ -3,22 +3,29 @@
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from xml.etree import ElementTree
 
 import fsspec
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ValidationError, ValidationInfo, model_validator
 
 from khgcn_models.errors import AspectmillError, describe
 from khgcn_models.findings import POLARITIES, Analysis, Span
 
-Polarity = Literal["negative", "neutral", "positive"]
+
+def _polarity(value: Any, info: ValidationInfo) -> Any:
+    """SemEval's "conflict" is no label, and nor is anything in a row that is being relabelled."""
+    value = value.lower() if isinstance(value, str) else value
+    return None if value == "conflict" or (info.context or {}).get("relabelling") else value
+
+
+Polarity = Annotated[Literal["negative", "neutral", "positive"] | None, BeforeValidator(_polarity)]
 
 
 class LabelledTerm(BaseModel):
     start: int
     end: int
-    polarity: Polarity | None = None
+    polarity: Polarity = None
     category: str | None = None
     opinions: list[Span] | None = None
     confidence: float | None = None
@@ -26,14 +33,14 @@ class LabelledTerm(BaseModel):
 
 class LabelledCategory(BaseModel):
     category: str
-    polarity: Polarity | None = None
+    polarity: Polarity = None
     confidence: float | None = None
 
 
 class Row(BaseModel, extra="allow"):
     """In each layer, None means not labelled, and an empty list means nothing there."""
 
-    id: str | int | None = None
+    id: Any = None
     text: str
     terms: list[LabelledTerm] | None = None
     categories: list[LabelledCategory] | None = None
@@ -77,7 +84,7 @@ class Row(BaseModel, extra="allow"):
         return Row.model_validate({**rest, "terms": terms, "categories": categories})
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path, *, relabelling: bool = False) -> Iterator[Row]:
     try:
         with fsspec.open(str(path), "rt", compression="infer", encoding="utf-8-sig") as lines:
             if ".xml" in path.suffixes:
@@ -85,7 +92,7 @@ def read_rows(path: Path) -> Iterator[Row]:
             elif ".raw" in path.suffixes:
                 yield from _raw_rows(lines)
             else:
-                yield from _json_rows(lines, path)
+                yield from _json_rows(lines, path, relabelling)
     except FileNotFoundError:
         raise AspectmillError(f"{path} does not exist. Check the path.") from None
     except (OSError, EOFError, ValueError, KeyError, ElementTree.ParseError) as error:
@@ -95,12 +102,12 @@ def read_rows(path: Path) -> Iterator[Row]:
         ) from None
 
 
-def _json_rows(lines: Iterable[str], path: Path) -> Iterator[Row]:
+def _json_rows(lines: Iterable[str], path: Path, relabelling: bool) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
-            yield Row.model_validate(json.loads(line))
+            yield Row.model_validate(json.loads(line), context={"relabelling": relabelling})
         except (json.JSONDecodeError, ValidationError) as error:
             raise AspectmillError(
                 f"{path}, line {number}, is not a labelled row: {describe(error)}. "
@@ -109,22 +116,18 @@ def _json_rows(lines: Iterable[str], path: Path) -> Iterator[Row]:
 
 
 def _semeval_rows(root: ElementTree.Element) -> Iterator[Row]:
-    def polarity(element: ElementTree.Element) -> dict[str, Any]:
-        return {"polarity": value if (value := element.get("polarity")) in POLARITIES else None}
-
     term_labels = [*root.iter("aspectTerm"), *root.iterfind(".//Opinion[@target]")]
     category_labels = [*root.iter("aspectCategory"), *root.iter("Opinion")]
     for sentence in root.iter("sentence"):
         if sentence.get("OutOfScope") == "TRUE":
             continue
         terms = [
-            LabelledTerm(start=int(e.attrib["from"]), end=int(e.attrib["to"]), **polarity(e))
+            LabelledTerm.model_validate({**e.attrib, "start": e.get("from"), "end": e.get("to")})
             for e in sentence.iterfind(".//*[@from]")
             if e.get("target") != "NULL"
         ]
         categories = [
-            LabelledCategory(category=e.attrib["category"], **polarity(e))
-            for e in sentence.iterfind(".//*[@category]")
+            LabelledCategory.model_validate(e.attrib) for e in sentence.iterfind(".//*[@category]")
         ]
         yield Row(
             id=sentence.get("id"),

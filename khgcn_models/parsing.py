@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from khgcn_models.errors import AspectmillError
+from khgcn_models.findings import LONGEST_TEXT
 from khgcn_models.markup import blank_markup
 
 # spaCy's tokenizer is quadratic in the length of an unbroken run, so runs are cut.
@@ -49,6 +51,11 @@ class Parser:
         return {self._nlp.vocab.strings[label]: i for i, label in enumerate(sorted(labels), 1)}
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
+        if too_long := next((text for text in texts if len(text) > LONGEST_TEXT), None):
+            raise AspectmillError(
+                f"The text that begins {too_long[:40]!r} has over {LONGEST_TEXT:,} characters. "
+                "Split it into parts."
+            )
         visible = [blank_markup(text) for text in texts]
         docs = self._nlp.pipe((tokenize(self._nlp, text) for text in visible), batch_size=64)
         return [self._read(*row) for row in zip(texts, visible, docs, strict=True)]

@@ -64,7 +64,8 @@ def predict(file: Path, given_terms: bool, model: "ModelChoice") -> None:
     from khgcn_models.labelled import read_rows
     from model_server.choice import load_miner
 
-    for row in predict_rows(load_miner(model), read_rows(file), given_terms=given_terms):
+    rows = read_rows(file, relabelling=True)
+    for row in predict_rows(load_miner(model), rows, given_terms=given_terms):
         click.echo(json.dumps(row.model_dump(exclude_unset=True)))
 
 

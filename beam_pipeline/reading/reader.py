@@ -34,8 +34,8 @@ from beam_pipeline.reading.rows import (
 from beam_pipeline.reading.texts import clean, compose
 from beam_pipeline.reading.times import date_order, parse_time
 from khgcn_models.errors import AspectmillError, describe
+from khgcn_models.findings import LONGEST_TEXT
 
-LONGEST_REVIEW = 100_000  # characters
 _SAMPLE_ROWS = 500
 
 
@@ -105,8 +105,8 @@ def _record(number: int, row: Row, layout: Layout, kept: dict[str, str | None]) 
     text, pros, cons = compose(
         "" if title == product else title, body, clean(cells.get("pros")), clean(cells.get("cons"))
     )
-    if len(text) > LONGEST_REVIEW:
-        return Reject(number, f"has over {LONGEST_REVIEW:,} characters of text")
+    if len(text) > LONGEST_TEXT:
+        return Reject(number, f"has over {LONGEST_TEXT:,} characters of text")
     if options.product and not (options.product_column and product):
         product = storable(options.product)
     # Shops fill in titles in the language of the page, so a body speaks for itself.

@@ -94,7 +94,9 @@ def test_triton_hosts_both_papers_models_for_the_job(cli, bundles, start_triton,
 
     def terms(name):
         columns = "term, category, polarity, confidence"
-        return duckdb.sql(f"select {columns} from '{tmp_path / name}/aspect_terms/*.parquet' order by 1")
+        return duckdb.sql(
+            f"select {columns} from '{tmp_path / name}/aspect_terms/*.parquet' order by 1"
+        )
 
     served = terms("served").fetchall()
     assert [row[:3] for row in served] == [

@@ -29,7 +29,7 @@ def rows(tmp_path):
 def test_analyze_prints_a_table(cli):
     lines = [line.split() for line in cli("analyze", TEXT).stdout.splitlines()]
     assert ["Sentiment:", "mixed"] in lines
-    assert [["screen", "positive"], ["batteries", "negative"]] == [x[:2] for x in lines[5:7]]
+    assert [x[:2] for x in lines[5:7]] == [["screen", "positive"], ["batteries", "negative"]]
 
 
 def test_analyze_judges_a_named_term_and_explains_it(cli):
@@ -72,6 +72,16 @@ def test_given_terms_are_judged_as_they_stand(cli, rows):
         (4, 10, "positive"),
         (4, 7, "positive"),
     ]
+
+
+def test_predict_ignores_placeholder_polarities_and_evaluate_does_not(cli, rows):
+    file = rows(ROW | {"terms": [{"start": 4, "end": 10, "polarity": "?"}]})
+    assert '"polarity": "positive"' in cli("predict", file, "--given-terms").stdout
+    assert "terms.0.polarity" in cli("evaluate", file, status=1).stderr
+
+
+def test_a_text_past_the_limit_is_refused(cli):
+    assert "over 100,000 characters" in cli("analyze", "so " * 40_000, status=1).stderr
 
 
 def test_evaluate(cli, rows):
