@@ -19,8 +19,8 @@ def write_report(location: str, output: str | None, scope: Scope) -> str:
     target = output or posixpath.join(location, "report.html")
     parent, name = posixpath.split(target)
     folder = Folder.at(parent or ".")
-    if folder.has(name) and not name.lower().endswith((".html", ".htm")):
-        raise AspectmillError(f"{target} exists and is not a page. Give -o a name ending in .html")
+    if not name.lower().endswith((".html", ".htm")):
+        raise AspectmillError(f"{target} is not the name of a page. Give -o a name ending in .html")
     with snapshot(location, functools.partial(_render, scope)) as page:
         try:
             folder.write(name, page.encode())

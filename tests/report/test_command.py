@@ -33,10 +33,11 @@ def test_bad_options_get_a_remedy(cli, folder, options, status, remedy):
     assert contents(folder) == before
 
 
-def test_only_a_page_is_overwritten(cli, folder):
+def test_only_a_page_is_written(cli, folder):
     table = next((folder / "reviews").iterdir())
     before = contents(folder)
-    assert ".html" in cli("report", folder, "-o", table, status=1).stderr
+    for target in (table, table.with_name("new.parquet")):
+        assert ".html" in cli("report", folder, "-o", target, status=1).stderr
     assert contents(folder) == before
 
 
