@@ -1,6 +1,8 @@
 """`aspectmill run`."""
 
 import functools
+import re
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -25,6 +27,17 @@ class _WithBeamOptions(click.Command):
         return [*super().collect_usage_pieces(ctx), "[-- BEAM OPTIONS]"]
 
 
+def _readable_format(_ctx: click.Context, _option: click.Parameter, text: str | None) -> str | None:
+    try:
+        if text:
+            datetime.strptime(datetime.now(UTC).strftime(text), text)
+    except (ValueError, re.error):
+        raise click.BadParameter(
+            f"{text} has an unknown or a repeated directive. Give one such as %d/%m/%Y."
+        ) from None
+    return text
+
+
 _column = functools.partial(click.option, metavar="C")
 
 
@@ -47,7 +60,12 @@ _column = functools.partial(click.option, metavar="C")
     type=click.FloatRange(1, min_open=True),
     help="The highest possible rating.",
 )
-@click.option("--time-format", metavar="F", help="A strptime format, such as %d/%m/%Y.")
+@click.option(
+    "--time-format",
+    metavar="F",
+    callback=_readable_format,
+    help="A strptime format, such as %d/%m/%Y.",
+)
 @click.option("--encoding", metavar="E", help="The files' encoding, such as cp1252.")
 @model_options
 @click.option(

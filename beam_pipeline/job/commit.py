@@ -23,7 +23,7 @@ def prepare_commit(
     plan: Plan,
     decided: Counter[str],
 ) -> Change:
-    """Needs the views `staged` and `mined`, and the table `decisions` that `decided` counts."""
+    """Needs the views that `decide` adds and the view `mined`. `decided` counts the decisions."""
     database.execute("set variable run_id = ?", [plan.run_id])
     database.execute(sql("commit_views"))
     counts = tally(_less_unmined(database, decided))
@@ -38,7 +38,7 @@ def prepare_commit(
             change.drop_reviews(table, database, "replaced")
         columns = ", ".join([*REVIEW, *kept]) if table == "reviews" else "*"
         change.add_query(table, database, f"select {columns} from new_{table}")
-    for table in ("versions", "rejects", "inputs"):
+    for table in ("versions", "rejects", "readings", "inputs"):
         change.add_query(table, database, f"from new_{table}")
 
     run = {"run_id": plan.run_id, "started_at": plan.started_at, "model": settings.model}

@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
+import pyarrow as pa
 from pydantic import BaseModel
 
 from beam_pipeline.job.spec import Job
 from beam_pipeline.job.stage import Row, by_characters
-from beam_pipeline.job.survey import digest
+from beam_pipeline.job.survey import InputFile, digest
 from beam_pipeline.job.work import WorkFiles, sql
 from beam_pipeline.store.database import Database, quoted
 from beam_pipeline.store.folder import Folder
 from beam_pipeline.store.store import Settings
-from beam_pipeline.store.tables import REVIEW, kept_column
+from beam_pipeline.store.tables import REVIEW, kept_column, schema
 from khgcn_models.errors import AspectmillError
 
 _UNIT_CHARACTERS = 100_000  # about two seconds of one core
@@ -26,22 +27,38 @@ class Plan(BaseModel):
     units: dict[str, int]  # name -> reviews
 
 
-def decide(database: Database, job: Job, work: Folder) -> Counter[str]:
-    """Add the view `staged` and the table `decisions`, and count the outcomes."""
+def decide(database: Database, job: Job, files: list[InputFile], work: Folder) -> Counter[str]:
+    """Add the views `staged` and `surveyed` and the table `decisions`, and count the outcomes."""
     staged = WorkFiles(work, "staged")
     staged.add_view(database, staged.names())
     if job.reading.id_column and (clash := database.execute(sql("key_clash")).fetchone()):
         file, key, first, last = clash
         raise AspectmillError(
             f"In {file}, {job.reading.id_column} is not a key: between records {first} and {last}, "
-            f"{key!r} holds different texts. Leave out --id-column to keep every record."
+            f"{key!r} holds different texts or products. "
+            "Leave out --id-column to keep every record."
         )
     database.execute(sql("decide"))
+    _check_not_doubled(database, files)
     counts = database.sql(
         "select outcome, count(*) from decisions group by all "
         "union all select 'rejected', count(reason) from staged"
     )
     return Counter(dict(counts.fetchall()))
+
+
+def _check_not_doubled(database: Database, files: list[InputFile]) -> None:
+    rows = [file.reading | {"file_number": file.number} for file in files]
+    columns = schema("readings").append(pa.field("file_number", pa.int64()))
+    database.from_arrow(pa.Table.from_pylist(rows, columns)).create_view("surveyed")
+    if doubled := database.execute(sql("doubled")).fetchone():
+        number, added = doubled
+        path = next(file.path for file in files if file.number == number)
+        raise AspectmillError(
+            f"{path} is stored already, read with other options. With these, {added:,} of its "
+            "records would be stored a second time, even with --rebuild. Use the earlier options, "
+            "or run into a new folder with -o. To keep both readings, give another --source."
+        )
 
 
 def tally(decided: Counter[str]) -> dict[str, int]:

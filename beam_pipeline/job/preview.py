@@ -27,7 +27,7 @@ def preview(job: Job, show: Callable[[str], None]) -> None:
         settings = agreed(store, job, settings_of(job))
         stage(replace(job, beam_options=()), inputs.files, settings.keep, scratch)
         with store.database(scratch) as database:
-            decided = decide(database, job, scratch)
+            decided = decide(database, job, inputs.files, scratch)
             for query in ("sample_records", "sample_rejects"):
                 if table := _table(database, query):
                     show(f"\n{table}")

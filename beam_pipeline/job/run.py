@@ -50,7 +50,7 @@ def _run_phases(job: Job, inputs: Survey, store: Store, settings: Settings, key:
     stage(job, inputs.files, settings.keep, work)
 
     with store.database() as database:
-        decided = decide(database, job, work) + inputs.skipped
+        decided = decide(database, job, inputs.files, work) + inputs.skipped
         check_rejects(database, "staged", decided["rejected"], decided.total(), job)
         if not work.has(_PLAN):
             run_id = f"{started_at:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
@@ -63,7 +63,7 @@ def _run_phases(job: Job, inputs: Survey, store: Store, settings: Settings, key:
     _mine(job, plan, WorkFiles(work, "units"), mined)
 
     with store.database() as database:
-        decide(database, job, work)  # afresh, so that its memory was free for the workers
+        decide(database, job, inputs.files, work)  # afresh, to leave the workers its memory
         mined.add_view(database, plan.units)
         change = prepare_commit(store, database, job, settings, plan, decided)
     change.commit(key)

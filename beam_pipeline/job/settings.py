@@ -2,11 +2,18 @@
 
 from beam_pipeline.job.spec import Job
 from beam_pipeline.store.store import Settings, Store
+from beam_pipeline.store.tables import kept_column
 from khgcn_models.errors import AspectmillError
 
 
 def settings_of(job: Job) -> Settings:
     keep = {name.lower(): name for name in job.reading.keep}  # SQL ignores a column's case
+    for name in keep.values():
+        if (column := kept_column(name)) != name and column.lower() in keep:
+            raise AspectmillError(
+                f"--keep {name} is stored as {column}, which is kept too. "
+                "Leave out one of them, or rename it in the file."
+            )
     model = "+".join(bundle.label for bundle in job.model.bundles().values())
     return Settings(model=model, scheme=dict(job.model.scheme), keep=tuple(keep.values()))
 

@@ -1,41 +1,79 @@
-"""What only a whole file can tell: its rating scale, and whether days come before months."""
+"""What only whole files can tell: the rating scale, and whether days come before months."""
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from beam_pipeline.reading.columns import Columns, role_of
 from beam_pipeline.reading.ratings import parse_rating, scale_in_header
-from beam_pipeline.reading.records import ReadOptions
+from beam_pipeline.reading.records import ONCE_STORED, ReadOptions
 from beam_pipeline.reading.rows import Row, as_text
 from beam_pipeline.reading.times import Order, date_order, parse_time
 from khgcn_models.errors import AspectmillError
 
 _NO_DATE = re.compile(r"[0.]+$|1970-|000[01]-")
+_ENOUGH_RATINGS = 50  # if none of so many passes 5, a file is out of 5 whatever its like hold
 
 
-def settle(
-    path: str, rows: Iterable[Row], columns: Columns, options: ReadOptions, notes: list[str]
-) -> tuple[float | None, bool]:
-    """Return the top of the rating scale, if known, and whether the day comes first."""
+@dataclass(frozen=True)
+class Proof:
+    """What a file shows that also holds for others with its columns."""
+
+    highest: float = 0.0
+    day_first: bool = False
+    month_first: bool = False
+
+    def __or__(self, other: "Proof") -> "Proof":
+        return Proof(
+            max(self.highest, other.highest),
+            self.day_first or other.day_first,
+            self.month_first or other.month_first,
+        )
+
+
+@dataclass(frozen=True)
+class Evidence:
+    rating_column: str
+    ratings: int  # those that state no scale
+    highest: float
+    time_column: str
+    dates: dict[Order, str]  # an example of each order
+
+    @property
+    def proof(self) -> Proof:
+        # A dotted date starts with the day by custom, which says nothing about other dates.
+        day_first = "." not in self.dates.get("day", ".")[:3]
+        return Proof(self.highest, day_first, "month" in self.dates)
+
+
+def gather(rows: Iterable[Row], columns: Columns) -> Evidence:
     (rating_column,), (time_column,) = columns.get("rating", ("",)), columns.get("time", ("",))
-    highest = 0.0
-    examples: dict[Order, str] = {}
+    ratings, highest = 0, 0.0
+    dates: dict[Order, str] = {}
     for row in rows if rating_column or time_column else ():
         if (rating := parse_rating(row.get(rating_column))) and not rating.scale:
-            highest = max(highest, rating.value)
+            ratings, highest = ratings + 1, max(highest, rating.value)
         if order := date_order(text := as_text(row.get(time_column))):
-            examples.setdefault(order, text)
+            dates.setdefault(order, text)
+    return Evidence(rating_column, ratings, highest, time_column, dates)
 
-    scale = options.rating_scale or scale_in_header(rating_column)
-    if highest > (scale or 5):
-        notes.append(
-            f"Ratings in {rating_column} reach {highest:g}, so stars is left empty"
-            + (f" for those over {scale:g}" if scale else "")
-            + ". State the top of the scale with --rating-scale (and --rebuild, once stored)."
-        )
-    else:
-        scale = scale or 5
-    return scale, _day_first(f"{path}, column {time_column}", examples, options.time_format)
+
+def rating_scale(
+    own: Evidence, alike: Proof, stated: float | None, notes: list[str]
+) -> float | None:
+    """The top of the scale, if it is known."""
+    scale = stated or scale_in_header(own.rating_column)
+    highest, where = own.highest, ""
+    if not scale and highest <= 5 and 0 < own.ratings < _ENOUGH_RATINGS:
+        highest, where = alike.highest, " in files with the same columns"
+    if highest <= (scale or 5):
+        return scale or 5
+    notes.append(
+        f"Ratings in {own.rating_column} reach {highest:g}{where}, so stars is left empty"
+        + (f" for those over {scale:g}" if scale else "")
+        + ". State the top of the scale with --rating-scale (and --rebuild, once stored)."
+    )
+    return scale
 
 
 def unread_values(
@@ -45,7 +83,10 @@ def unread_values(
     for name in columns.get("time") or [name for name in names if role_of(name) == "time"][:1]:
         texts = (text for text in _texts(sample, name) if not _NO_DATE.match(text))
         if text := next((t for t in texts if not parse_time(t, False, options.time_format)), None):
-            yield f'Dates in {name} such as "{text}" are left empty. --time-format may read them.'
+            yield (
+                f'Dates in {name} such as "{text}" are left empty. '
+                f"--time-format may read them {ONCE_STORED}."
+            )
     for name in columns.get("rating", ()):
         if text := next((t for t in _texts(sample, name) if not parse_rating(t)), None):
             yield f'Ratings in {name} such as "{text}" are left empty.'
@@ -55,7 +96,10 @@ def _texts(sample: list[Row], name: str) -> Iterator[str]:
     return filter(None, (as_text(row.get(name))[:80] for row in sample))
 
 
-def _day_first(where: str, examples: dict[Order, str], time_format: str | None) -> bool:
+def is_day_first(
+    path: str, own: Evidence, alike: Proof, time_format: str | None, notes: list[str]
+) -> bool:
+    where, examples = f"{path}, column {own.time_column}", own.dates
     shown = examples.keys() - {"either"}
     if stated := re.search(r"%([dm])\W+%[dm]\W+%[yY]", time_format or ""):
         order = "day" if stated[1] == "d" else "month"
@@ -67,6 +111,10 @@ def _day_first(where: str, examples: dict[Order, str], time_format: str | None) 
         return order == "day"
     is_year_first = (time_format or "").startswith("%y")  # 24/01/02 only looks ambiguous
     if "either" in examples and len(shown) != 1 and not is_year_first:
+        if not shown and alike.day_first != alike.month_first:
+            order = "day" if alike.day_first else "month"
+            notes.append(f"Dates start with the {order}, as in files with the same columns.")
+            return alike.day_first
         example = examples["either"]
         mark = "-" if "-" in example else "/"
         raise AspectmillError(

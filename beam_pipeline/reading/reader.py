@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -15,8 +15,16 @@ from beam_pipeline.reading.columns import (
     is_prose,
     named,
     resolve,
+    role_of,
 )
-from beam_pipeline.reading.conventions import settle, unread_values
+from beam_pipeline.reading.conventions import (
+    Evidence,
+    Proof,
+    gather,
+    is_day_first,
+    rating_scale,
+    unread_values,
+)
 from beam_pipeline.reading.formats.detect import detect
 from beam_pipeline.reading.language import is_foreign
 from beam_pipeline.reading.ratings import parse_rating, to_stars
@@ -46,11 +54,26 @@ class Layout:
     source: Source
     options: ReadOptions
     names: frozenset[str]  # the columns that were weighed in choosing
-    rating_scale: float | None
-    day_first: bool
+    evidence: Evidence
+    rating_scale: float | None = None
+    day_first: bool = False
 
 
 def inspect_file(path: str, options: ReadOptions) -> Layout:
+    """For a file on its own."""
+    return settled(path, examine_file(path, options), Proof())
+
+
+def settled(path: str, layout: Layout, alike: Proof) -> Layout:
+    """Add the scale and the order of dates. `alike` is from the files with the same columns."""
+    notes, options = list(layout.notes), layout.options
+    scale = rating_scale(layout.evidence, alike, options.rating_scale, notes)
+    day_first = is_day_first(path, layout.evidence, alike, options.time_format, notes)
+    return replace(layout, notes=tuple(notes), rating_scale=scale, day_first=day_first)
+
+
+def examine_file(path: str, options: ReadOptions) -> Layout:
+    """All that the file alone decides."""
     notes: list[str] = []
     with _explained(path):
         source = detect(path, options, notes)
@@ -59,6 +82,7 @@ def inspect_file(path: str, options: ReadOptions) -> Layout:
     wanted = [*options.keep, *(name for group in named(options).values() for name in group)]
     if not source.header and not all(resolve(name, names) for name in wanted):
         names = list({name: None for row in _readable(path, source) for name in row})
+    sample += _late_values(path, source, names, sample)
     columns = _columns(path, names, sample, options) if names else {}
     if kept := tuple(filter(None, (resolve(name, names) for name in options.keep))):
         columns["keep"] = kept
@@ -67,13 +91,29 @@ def inspect_file(path: str, options: ReadOptions) -> Layout:
         for name in options.keep
         if names and not resolve(name, names)
     ]
-    scale, day_first = settle(path, _readable(path, source), columns, options, notes)
+    evidence = gather(_readable(path, source), columns)
     notes += unread_values(names, sample, columns, options)
     # A field never seen beside the text may be another kind of record's name for it.
     texts = columns.get("text", ())
     beside = {name for row in sample if all(text in row for text in texts) for name in row}
     weighed = frozenset((*source.header, *beside))
-    return Layout(columns, tuple(notes), source, options, weighed, scale, day_first)
+    return Layout(columns, tuple(notes), source, options, weighed, evidence)
+
+
+def _late_values(path: str, source: Source, names: list[str], sample: list[Row]) -> list[Row]:
+    """Rows that fill a column which the sample shows empty, lest it lose its role to a rival."""
+    roles = [role_of(name) for name in names]
+    rivals = [
+        name for name, role in zip(names, roles, strict=True) if role and roles.count(role) > 1
+    ]
+    empty = {name for name in rivals if not any(as_text(row.get(name)) for row in sample)}
+    found = []
+    for row in _readable(path, source) if empty and len(sample) == _SAMPLE_ROWS else ():
+        if filled := {name for name in empty if as_text(row.get(name))}:
+            found.append(row)
+            if not (empty := empty - filled):
+                break
+    return found
 
 
 def read_file(path: str, layout: Layout) -> Iterator[Record | Reject]:
@@ -134,7 +174,9 @@ def _own_columns(row: Row, layout: Layout) -> Columns:
     if row.keys() <= layout.names:
         return layout.columns
     present = {role: names for role, names in layout.columns.items() if names[0] in row}
-    late = choose([name for name in row if name not in layout.names], [row], {})
+    late = choose(
+        [name for name in row if name not in layout.names], [row], {}, layout.options.time_format
+    )
     if layout.options.text_columns:
         late = {role: names for role, names in late.items() if role not in ("title", *TEXT_ROLES)}
     if "time" in late and date_order(as_text(row[late["time"][0]])) == "either":
@@ -153,7 +195,7 @@ def _columns(path: str, names: list[str], sample: list[Row], options: ReadOption
                     f"{path} has no column named {name}.\n{listing} Name one with --{role}-column."
                 )
             chosen[role] = (*chosen.get(role, ()), own)
-    columns = choose(names, sample, chosen)
+    columns = choose(names, sample, chosen, options.time_format)
     if columns.keys().isdisjoint(TEXT_ROLES):
         own_words = [name for name in names if not is_other_voice(name)] or names
         likeliest = max(own_words, key=lambda n: sum(as_text(r.get(n)).count(" ") for r in sample))

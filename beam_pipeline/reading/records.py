@@ -7,6 +7,8 @@ from typing import Literal
 from khgcn_models.findings import Span
 
 Status = Literal["analyzed", "no_text", "not_english"]
+# For a note that recommends an option which changes the identity of reviews.
+ONCE_STORED = "(and a new output folder, once stored)"
 
 
 @dataclass(frozen=True)

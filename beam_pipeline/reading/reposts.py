@@ -1,13 +1,15 @@
-"""Tweets, whose own text field is cut short when they are long or repeat another."""
+"""Posts, whose own text field is cut short or empty when they are long or repeat another."""
 
 import re
-from typing import Any
 
-from beam_pipeline.reading.rows import Row, as_text
+from beam_pipeline.reading.rows import Row, as_text, objects
 
 _RETWEET = re.compile(r"RT @\w+:? ")
 _WHOLE_TEXT = ("note_tweet.text", "extended_tweet.full_text")
-_ORIGINAL = tuple(f"retweeted_status.{name}" for name in (*_WHOLE_TEXT, "full_text", "text"))
+_ORIGINAL = (
+    *(f"retweeted_status.{name}" for name in (*_WHOLE_TEXT, "full_text", "text")),
+    "reblog.content",  # Mastodon
+)
 _FLAGS = ("is_retweet", "isRetweet", "is_repost")
 
 
@@ -16,8 +18,8 @@ def attach_originals(page: Row) -> None:
     includes, tweets = page.get("includes"), page.get("data")
     if not isinstance(includes, dict):
         return
-    originals = {tweet.get("id"): tweet for tweet in _objects(includes.get("tweets"))}
-    for tweet in _objects(tweets):
+    originals = {tweet.get("id"): tweet for tweet in objects(includes.get("tweets"))}
+    for tweet in objects(tweets):
         if (link := _retweeted(tweet)) and link.get("id") in originals:
             tweet["retweeted_status"] = originals[link.get("id")]
 
@@ -28,16 +30,13 @@ def resolve_repost(row: Row, text: str) -> tuple[str, bool]:
     if original := _first(row, _ORIGINAL) or (link and as_text(link.get("text"))):
         return (marker[0] if marker else "") + original, True
     is_repost = bool(marker or link) or _first(row, _FLAGS).lower() in ("true", "1")
+    is_repost |= row.get("reason.$type") == "app.bsky.feed.defs#reasonRepost"
     return _first(row, _WHOLE_TEXT) or text, is_repost
 
 
 def _retweeted(tweet: Row) -> Row | None:
-    links = _objects(tweet.get("referenced_tweets"))
+    links = objects(tweet.get("referenced_tweets"))
     return next((link for link in links if link.get("type") == "retweeted"), None)
-
-
-def _objects(value: Any) -> list[Row]:
-    return [item for item in (value if isinstance(value, list) else [value]) if type(item) is dict]
 
 
 def _first(row: Row, names: tuple[str, ...]) -> str:

@@ -45,6 +45,10 @@ def flatten(record: Row, prefix: str = "") -> Row:
     return row
 
 
+def objects(value: Any) -> list[Row]:
+    return [item for item in (value if isinstance(value, list) else [value]) if type(item) is dict]
+
+
 def as_text(cell: Any) -> str:
     """A cell as characters, empty for every way of writing "no value"."""
     if cell is None:

@@ -16,8 +16,14 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _PAGE_CHROME = re.compile(r"^(The media could not be loaded\.|\d\.\d out of 5 stars\n)\s*")
+_BBCODE = re.compile(
+    r"\[/?(?:(h[1-6]|hr|o?list|\*|quote|table|t[rdh])|[biu]|strike|spoiler|noparse|code|url|img)"
+    r"(?:=[^\[\]]*)?\]"
+)
 _STARS = r"(rated )?(one|two|three|four|five|\d([.,]\d)?)( out of 5|/5)?[ -]stars?"
-_STOCK_TITLE = re.compile(rf"{_STARS}[.!]*|[★☆⭐\ufe0f ]+|.* customer review", re.IGNORECASE)
+_STOCK_TITLE = re.compile(
+    rf"{_STARS}[.!]*|[★☆⭐\ufe0f ]+|.*(?<!\bmy)(?<!\ba)(?<!\bthe) customer review", re.IGNORECASE
+)
 _NOTHING = re.compile(
     r"""(absolutely\ |honestly,?\ |there\ (is|was)\ )?
     (nothing|none|nil|nada|nope|n/?a|no|not\ (a\ thing|much|really|applicable)
@@ -26,16 +32,24 @@ _NOTHING = re.compile(
     (\ (really|at\ all|much|so\ far|yet|whatsoever|in\ particular|special|major|bad|negative
         |comes\ to\ mind|(that\ )?(i|we)\ (can\ think\ of|did(n.?t|\ not)\ like|disliked)
         |(not\ )?to\ (complain(\ about)?|dislike|like|report|mention|say|add|note|fault)))*
-    \s*([.,;:!\u2013\u2014]+\s*|-\s+|\n|[^\w\s]*$)""",
+    \W*""",
     re.IGNORECASE | re.VERBOSE,
 )
 _CONTENT = re.compile(
-    r"\b((no|any) complaints|have been (happier|better)|all good"
-    r"|(liked|loved|enjoyed) (everything|it all)"
-    r"|(everything|all|it) (was|is) (great|perfect|good|fine|excellent|wonderful|amazing))\b",
-    re.IGNORECASE,
+    r"""((i|we)\ )?((really|honestly)\ )?
+    (((have|had)\ no|(don.?t|do\ not|didn.?t)\ have\ any)\ complaints|all\ good
+     |(it|all|everything)\ (was|is)\ \w+\ no\ complaints
+     |((it|they)\ )?could(n.?t|\ not)\ have\ been\ (happier|better)
+     |(liked|loved|enjoyed)\ (everything|it\ all)
+     |(everything|all|it)\ (was|is)\ (great|perfect|good|fine|excellent|wonderful|amazing))
+    (\ (at\ all|really|so\ far|about\ .*))?\W*""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_EXCEPTION = re.compile(r"\b(but|except|apart|other than|only|just|although|however)\b", re.I)
+# "No. of seats" and "No.1" go on past their dot.
+_CLAUSE_END = re.compile(r"[,;:!\u2013\u2014\n]|-\s|\.(?! ?(?:of\b|\d))", re.IGNORECASE)
+_EXCEPTION = re.compile(
+    r"\b(but|except|apart|other than|only|just|although|however|if any|until|now)\b", re.IGNORECASE
+)
 
 
 class ReviewText(NamedTuple):
@@ -47,6 +61,8 @@ class ReviewText(NamedTuple):
 def clean(cell: Any) -> str:
     if not (text := as_text(cell)):
         return ""
+    if "[/" in text:  # only a closing tag tells BBCode from "[i] agree"
+        text = _BBCODE.sub(lambda tag: "\n" if tag[1] else "", text)
     text = normalized(_PAGE_CHROME.sub("", strip_markup(text)))
     return "" if _PLACEHOLDER.fullmatch(text) else text
 
@@ -58,12 +74,15 @@ def compose(title: str, body: str, pros: str, cons: str) -> ReviewText:
     text = "\n".join(filter(None, (title, body)))
     spans: list[Span | None] = []
     for part, is_cons in ((pros, False), (cons, True)):
-        denial = _NOTHING.match(part)
-        part = part[denial.end() :].strip() if denial else part
+        clauses = [c.strip() for c in _CLAUSE_END.split(part) if any(map(str.isalnum, c))] or [part]
+        if not part or all(map(_NOTHING.fullmatch, clauses)):
+            spans.append(None)
+            continue
         # "Nothing, the staff were lovely" is praise, whichever column it stands in.
-        disowned = (denial or (is_cons and _CONTENT.search(part))) and not _EXCEPTION.search(part)
+        denies = _NOTHING.fullmatch(clauses[0]) or (is_cons and _CONTENT.fullmatch(clauses[0]))
+        disowned = denies and not _EXCEPTION.search(part)
         text = "\n".join(filter(None, (text, part)))
-        spans.append((len(text) - len(part), len(text)) if part and not disowned else None)
+        spans.append(None if disowned else (len(text) - len(part), len(text)))
     return ReviewText(text, *spans)
 
 

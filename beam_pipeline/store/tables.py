@@ -65,6 +65,9 @@ LEDGERS: dict[str, dict[str, pa.DataType]] = {
     | {f"{side}_{end}": _COUNT for side in SIDES for end in ("start", "end")},
     "forgotten": {"review_id": _TEXT},
     "inputs": {"fingerprint": _TEXT, "readable": _COUNT, "rejected": _COUNT},  # files read
+    # Each way in which a file was read, and what it proved for files with the same columns.
+    "readings": {"file": _TEXT, "options": _TEXT, "kind": _TEXT, "highest": _NUMBER}
+    | {"day_first": pa.bool_(), "month_first": pa.bool_()},
 }
 
 

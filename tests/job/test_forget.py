@@ -52,3 +52,15 @@ def test_an_unknown_id_erases_nothing(cli, run, export, out):
     ids = out.column("reviews", "review_id")
     assert "No review has the id 2" in cli("forget", out, ids[0], "2", status=1).stderr
     assert out.column("reviews", "review_id") == ids
+
+
+def test_versions_that_were_skipped_stay_away_too(cli, run, export, out):
+    old, stored, later = (
+        export((1, f"2024-0{n}-15", f"Take {n}."), header="id,date,review") for n in (1, 2, 3)
+    )
+    run([stored], out, "--id-column=id")
+    run([old], out, "--id-column=id")
+    cli("forget", out, *out.column("reviews", "review_id"))
+    run([later], out, "--id-column=id")
+    run([old, stored, later], out)
+    assert out.rows("reviews") == []

@@ -13,7 +13,7 @@ DATED = "id,date,review"
 def test_running_again_adds_only_a_runs_row(run, sample, out, undisturbed, on_mined, monkeypatch):
     shutil.copytree(undisturbed.folder, out.folder)
     before, mined = out.files(), on_mined()
-    monkeypatch.setattr(survey, "inspect_file", lambda *_: pytest.fail("it was read again"))
+    monkeypatch.setattr(survey, "examine_file", lambda *_: pytest.fail("it was read again"))
     run(sample, out)
     assert out.counts() == {"added": 0, "replaced": 0, "known": 71, "rejected": 1}
     assert not mined
@@ -68,6 +68,45 @@ def test_a_key_with_two_texts_is_refused(run, export, out):
     message = run(export((1, "Good."), (1, "Bad.")), out, KEYED, status=1).stderr
     assert "id is not a key" in message
     assert not (out.folder / "reviews").exists()
+
+
+def test_a_key_with_two_products_is_refused(run, export, out):
+    path = export((1, "Pot", ""), (1, "Pan", ""), header="id,product,review")
+    assert "id is not a key" in run(path, out, KEYED, status=1).stderr
+
+
+def test_other_options_do_not_store_a_file_twice(run, export, out):
+    path = export((1, "202403", 4, "Good.", "Bad."), header="id,date,rating,review,extra")
+    run(path, out)
+    for options in (["--time-format=%Y%m"], ["--text-column=extra", "--rebuild"]):
+        for dry in ([], ["--dry-run"]):
+            assert "another --source" in run(path, out, *options, *dry, status=1).stderr
+    for options in ([KEYED], ["--rating-scale=10"], ["--keep=extra", "--rebuild"]):
+        run(path, out, *options)
+    assert len(out.rows("reviews")) == 1
+    for option in ("--product=Pot", "--source=shop"):
+        run(path, out, option, "--keep=extra")
+        assert out.counts()["added"] == 1
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_files_with_the_same_columns_share_their_scale_and_order(run, export, out, together):
+    header = "id,date,rating,review"
+    proof = export((1, "1/31/2024", 9, ""), header=header)
+    daily = export((2, "2/1/2024", 5, ""), header=header)
+    if not together:
+        run(proof, out)
+    assert "in files with the same columns" in run(daily.parent, out).stderr
+    assert out.rows("reviews", "source_id, month(created_at + interval 1 day), stars") == [
+        ("1", 2, None),
+        ("2", 2, None),
+    ]
+    other = export((3, "2/1/2024", ""), header=DATED)
+    assert "--time-format" in run(other, out, status=1).stderr
+
+    run(export((4, "13/2/2024", 1, ""), header=header), out)
+    doubtful = export((5, "3/2/2024", 1, ""), header=header)
+    assert "--time-format" in run(doubtful, out, status=1).stderr
 
 
 def test_later_files_win_in_counting_order(run, export, out):

@@ -88,6 +88,20 @@ def test_pros_and_cons_set_the_polarity_through_a_rebuild(run, export, out):
         assert out.rows("aspect_terms", "term, polarity") == [("soup", "negative")]
 
 
+def test_nothing_as_the_only_cons_is_no_finding(run, export, out):
+    run(export((1, "", "Nothing"), (2, "", "N/A"), header="id,pros,cons"), out)
+    assert out.column("reviews", "status") == ["no_text"] * 2
+    assert out.rows("aspect_terms") == out.rows("aspect_categories") == []
+
+
+def test_options_that_cannot_work_are_refused(run, export, out):
+    path = export(("Fine.", "a", "b"), header="review,status,input_status")
+    for time_format in ("%d/%d/%Y", "%Q"):
+        assert "%d/%m/%Y" in run(path, out, f"--time-format={time_format}", status=2).stderr
+    kept = "--keep=status", "--keep=input_status"
+    assert "Leave out one" in run(path, out, *kept, status=1).stderr
+
+
 def test_no_text_is_dropped(run, export, out):
     endless = "and then we went on " * 150 + "but the waiter was rude"
     rows = (1, endless), (2, "word " * 20_001), (3, "Еда была очень вкусной, спасибо")

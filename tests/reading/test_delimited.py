@@ -35,6 +35,8 @@ def test_any_dialect_gives_back_what_was_written(read, written, delimiter, end, 
         'id, Review Text ,\n1, "Hot",\n2, Cold,\n',
         "id,text\n1,Hot\n\ufeffid,text\n2,Cold\n",
         "id,text,note\n1,Hot\n2,Cold,,\n",
+        'EndDate,Finished,text\nEnd Date,Finished,Why?\n{"ImportId":"a"},b,c\n,1,Hot\n,1,Cold\n',
+        "Respondent ID,Comments\n,Open-Ended Response\n1,Hot\n2,Cold\n",
         "Spring reviews\n\nreview\nHot\nCold\n",
     ],
 )
@@ -107,3 +109,9 @@ def test_named_encoding_wins(texts):
 def test_plain_text(texts):
     assert texts('Great review, thanks\n\n"Hot\n', "a.txt") == ["Great review, thanks", '"Hot']
     assert texts("id\ttext\n1\tHot\n", "a.txt") == ["Hot"]
+
+
+@pytest.mark.parametrize("grades", ["543", "ABC"])
+def test_two_stray_quotes_do_not_merge_records(texts, grades):
+    content = 'name,text,grade,town\nAl,"Hot,{},Ayr\nBo,Cold,{},Ely\nCy,Only 5",{},Rye\n'
+    assert texts(content.format(*grades)) == [None, "Cold", 'Only 5"']

@@ -39,6 +39,15 @@ def test_compressed_file_is_read_whole_or_refused(texts, tmp_path, ending):
         [{"feed": {"entry": [{"content": {"label": "Hot"}}, {"content": {"label": "Cold"}}]}}],
         [{**HOT, "comments": [{"text": "Thanks"}], "reply": {"text": "Sorry"}}, COLD],
         [HOT, {"id": 2, "body": "Cold"}],
+        [{"liked_reviews": [HOT], "questions": [{"text": "Big?"}], "rest": {"all": [COLD]}}],
+        [{"description": "A kettle", "best": [HOT], "worst": [{"body": "Cold"}]}],
+        [{"ann": HOT, "bob": COLD}],
+        [{"count": 2, "reviews": {"-Nx": {"review": HOT}, "-Ny": {"review": COLD}}}],
+        [{"kettle": {"k1": HOT}, "fridge": {"f1": COLD}}],
+        [{"A1": {"description": "Pot", "reviews": [HOT]}, "A2": {"reviews": [COLD]}}],
+        [{"@type": "Product", "description": "Pot", "review": [HOT, COLD]}],
+        [{"items": [{"snippet": HOT, "replies": {"comments": [{"snippet": COLD}]}}]}],
+        [{"feed": [{"post": {"record": HOT}}, {"post": {"record": COLD}}]}],
     ],
 )
 def test_json_shapes(texts, pages, indent):
@@ -128,3 +137,62 @@ def test_semeval(read):
 def test_damaged_file_is_named(read, content, name):
     with pytest.raises(AspectmillError, match=name):
         read(content, name)
+
+
+@pytest.mark.parametrize("window", [500, json_values.WINDOW])
+@pytest.mark.parametrize("entry", [HOT, [HOT], {"reviews": [HOT]}])
+def test_records_under_every_key_are_read(texts, monkeypatch, entry, window):
+    monkeypatch.setattr(json_values, "WINDOW", window)
+    content = json.dumps({f"K{n}": entry for n in range(300)}, indent=1)
+    assert texts(content, "a.json") == ["Hot"] * 300
+
+
+def test_keys_can_name_a_record_or_a_product(read):
+    assert read(json.dumps({"k7": {"text": "Hot"}}), "a.json")[0].source_id == "k7"
+    assert read(json.dumps([{"node": {"text": "Hot"}}]), "a.json")[0].source_id is None
+    content = json.dumps({"Pot": [{**HOT, "stars": 1}], "Pan": [{"stars": 5}]})
+    records = read(content, "a.json", product_column="json_path")
+    assert [(r.product, r.text) for r in records] == [("Pot", "Hot"), ("Pan", "")]
+
+
+def test_a_thread_is_read_to_its_end_and_votes_are_not_stars(read):
+    def listing(*children):
+        return {"data": {"children": children}}
+
+    def comment(body, replies=""):
+        return {"data": {"subreddit": "tea", "score": 3, "body": body, "replies": replies}}
+
+    more = {"kind": "more", "data": {"count": 9}}
+    page = listing(comment("Hot", listing(comment("Wet", listing(comment("Cold"), more)))))
+    records = read(json.dumps(page), "a.json")
+    assert [(r.text, r.rating) for r in records] == [("Hot", None), ("Wet", None), ("Cold", None)]
+
+
+def test_nested_texts_that_are_not_read_are_named(inspect):
+    _, layout = inspect(json.dumps([{**HOT, "replies": [{"text": "Sorry"}]}]), "a.json")
+    assert "nested in replies" in layout.notes[0]
+
+
+def test_a_developers_answer_is_not_a_record(read):
+    own = {"text": "Hot", "starRating": 2, "lastModified": {"seconds": "1709251200"}}
+    comments = [{"userComment": own}, {"developerComment": {"text": "Sorry"}}]
+    (record,) = read(json.dumps({"reviews": [{"reviewId": "a", "comments": comments}]}), "a.json")
+    assert (record.source_id, record.text, record.stars) == ("a", "Hot", 2)
+    assert record.created_at.year == 2024
+
+
+def test_schema_org_gives_the_product_and_the_scale(read):
+    review = {"reviewBody": "Hot", "reviewRating": {"ratingValue": 4, "bestRating": 10}}
+    page = {"@type": "Product", "name": "Pot", "description": "Fine", "review": [review]}
+    (record,) = read(json.dumps(page), "a.json")
+    assert (record.product, record.text, record.stars) == ("Pot", "Hot", 2)
+
+
+@pytest.mark.parametrize("lead", [" " * 200, ", " * 200])
+def test_a_long_gap_before_a_line_takes_no_time(texts, lead):
+    assert len(texts(f'{{"text": "Hot"}}\n{lead}{{"text": "Cold"}}\n', "a.jsonl")) == 2
+
+
+def test_xml_lists_get_a_line_an_item(texts):
+    review = "<text>Too <b>h</b>ot</text><pros><pro>Lid</pro><pro>Cord</pro></pros>"
+    assert texts(f"<reviews><review>{review}</review></reviews>", "a.xml") == ["Too hot\nLid\nCord"]

@@ -15,6 +15,10 @@ def review(read):
         ("Five Stars", "Hot", "Hot"),
         ("The lid is lo...", "The lid is loose", "The lid is loose"),
         ("Hot", "Hotel was fine", "Hot\nHotel was fine"),
+        (None, "[h1]Pot[/h1][b]Hot[/b] [url=http://a.b]lid[/url] [sic]", "Pot\nHot lid [sic]"),
+        (None, "[i] agree", "[i] agree"),
+        ("Acme Air customer review", "Hot", "Hot"),
+        ("They hid my customer review", "Hot", "They hid my customer review\nHot"),
         ("Leaks", None, "Leaks"),
         ("One Star", "[deleted]", ""),
         (None, "N/A", ""),
@@ -30,8 +34,20 @@ def test_title_and_body(review, title, body, text):
     [
         ("No parking", "No parking", True),
         ("Nothing worked", "Nothing worked", True),
-        ("Nothing, except the noise", "except the noise", True),
-        ("Nothing - lovely staff", "lovely staff", False),
+        ("Nothing, except the noise", "Nothing, except the noise", True),
+        ("Nothing - lovely staff", "Nothing - lovely staff", False),
+        ("Nothing. No complaints!", "", False),
+        *(
+            (cons, cons, True)
+            for cons in (
+                "No. of towels was low",
+                "No.2 lift was broken",
+                "Not much, if any, hot water",
+                "They ignore any complaints",
+                "It was good at first. Then it broke",
+            )
+        ),
+        ("It was lovely no complaints", "It was lovely no complaints", False),
         ("We liked everything", "We liked everything", False),
         *((cons, "", False) for cons in ("N/A", "Nothing to complain about!", "No Negative")),
     ],
@@ -52,6 +68,8 @@ def test_reposts_are_whole_and_marked(review):
         review(data=[cut | link], includes={"tweets": [original]}),
     ):
         assert (record.text, record.is_repost) == ("RT @ann: The lid is loose", True)
+    boost = review(content="", reblog={"content": "<p>Hot</p>"})
+    assert (boost.text, boost.is_repost) == ("Hot", True)
     long = review(text="The lid…", extended_tweet={"full_text": "The lid is loose"})
     assert (long.text, long.is_repost) == ("The lid is loose", False)
 

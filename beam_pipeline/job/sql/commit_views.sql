@@ -47,11 +47,16 @@ select
 from new_reviews
 where pros is not null or cons is not null;
 
+-- Those skipped too, or a run without --id-column would bring back an old or a forgotten one.
 create view new_versions as
-select review_id, version, created_at
+select review_id, new_version as version, if(outcome <> 'known', created_at, null) as created_at
 from decisions
 anti join broken using (review_id)
-where version is not null and outcome <> 'known';
+where new_version is not null;
+
+create view new_readings as
+select * exclude (file_number) from surveyed semi join decisions using (file_number)
+except from readings;
 
 -- A record that an earlier run rejected for the same reason is listed once.
 create view new_rejects as

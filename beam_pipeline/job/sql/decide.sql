@@ -29,12 +29,13 @@ stored_content as (
     union all select version from versions
 ),
 
-unseen as (
+new_content as (
     from identified
     anti join stored_content using (content)
-    anti join forgotten using (review_id)
     qualify row_number() over (partition by content order by file_number, record_number) = 1
 ),
+
+unseen as (from new_content anti join forgotten using (review_id)),
 
 stored_keys as (
     select review_id, max(created_at) as latest
@@ -67,7 +68,8 @@ judged as (
 )
 
 select
-    file_number, record_number, review_id, version, created_at,
-    coalesce(outcome, 'known') as outcome
+    file_number, record_number, identified.review_id, identified.created_at,
+    new_content.version as new_version, coalesce(outcome, 'known') as outcome
 from identified
+left join new_content using (file_number, record_number)
 left join judged using (file_number, record_number);

@@ -102,9 +102,13 @@ def _are_records(lines: list[str], cells: list[str], delimiter: str, width: int)
         return any(len(row) >= width for row in rows[1:])
     if any(len(row) < width for row in rows):
         return False
-    edges = [{re.sub(r"\d+", "0", row[edge].strip()) for row in rows} for edge in (0, -1)]
-    aligned = any(len(shapes) == 1 and "0" in min(shapes) for shapes in edges)
-    return delimiter == "\t" or (aligned and width + len(rows) > 4)
+    places = range(-width, width)  # from both ends, since a text may hold the delimiter
+    columns = [{re.sub(r"\d+", "0", row[place].strip()) for row in rows} for place in places]
+    aligned = any(len(shapes) == 1 and "0" in min(shapes) for shapes in columns)
+    # Prose has a space after each comma, and records have none.
+    is_tight = all(sum(cell[:1].isalnum() for cell in row[1:]) >= width - 2 for row in rows)
+    is_tight &= all(len(row) == width and " " not in (c[:1] for c in row) for row in rows)
+    return delimiter == "\t" or ((aligned or is_tight) and width + len(rows) > 4)
 
 
 def _alone(line: str, delimiter: str, width: int) -> list[str] | Unreadable:

@@ -4,7 +4,7 @@ import re
 
 from beam_pipeline.reading.formats import delimited, json_pages
 from beam_pipeline.reading.formats.semeval import SemEval
-from beam_pipeline.reading.records import ReadOptions
+from beam_pipeline.reading.records import ONCE_STORED, ReadOptions
 from beam_pipeline.reading.rows import Source
 from beam_pipeline.reading.streams import detect_encoding, open_bytes, open_text, suffix
 from khgcn_models.errors import AspectmillError
@@ -35,14 +35,16 @@ def detect(path: str, options: ReadOptions, notes: list[str]) -> Source:
     except LookupError:
         raise AspectmillError(f"{encoding} is not an encoding. Try --encoding cp1252") from None
     if not (options.encoding or head.isascii() or encoding.lower().startswith("utf")):
-        notes.append(f"Read as {encoding}. If accents look wrong, name another with --encoding.")
+        notes.append(
+            f"Read as {encoding}. If accents look wrong, give another --encoding {ONCE_STORED}."
+        )
     if not head.strip():
         notes.append("The file is empty.")
         return delimited.Lines(encoding, header=())
     if start := _JSON.match(head):
-        return json_pages.inspect(path, head[start.end() :], encoding, options)
+        return json_pages.inspect(path, head[start.end() :], encoding, options, notes)
     if suffix(path) in (".json", ".jsonl", ".ndjson"):
-        return json_pages.inspect(path, head.lstrip(), encoding, options)
+        return json_pages.inspect(path, head.lstrip(), encoding, options, notes)
     if _XML.match(head) or suffix(path) == ".xml":
         return SemEval()
     return delimited.inspect(path, head, encoding, options)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from beam_pipeline.reading.columns import recognise
+from beam_pipeline.reading.columns import plain, recognise
 from beam_pipeline.reading.records import ReadOptions
 from beam_pipeline.reading.rows import Row, ShortRow, Unreadable
 
@@ -50,13 +50,18 @@ def name_cells(
     body: Iterable[Sequence[Any] | Unreadable], names: tuple[str, ...]
 ) -> Iterator[Row | Unreadable]:
     total = None  # held back, since only a last row is taken for one
+    below_header = 0
     for cells in body:
+        below_header += 1
         if isinstance(cells, Unreadable):
             yield cells
             continue
         filled = _filled(cells)
-        if not filled or (len(names) > 1 and filled[0] in names and _names(cells) == names):
-            continue  # files joined end to end repeat their header
+        if len(names) > 1 and filled and filled[0] in names and _names(cells) == names:
+            below_header = 0  # files joined end to end repeat their header
+            continue
+        if not filled or (below_header <= 2 and _continues_header(cells, names)):
+            continue
         if total:
             yield total
         row, total = _row(cells, names), None
@@ -68,6 +73,18 @@ def name_cells(
             total = row
         else:
             yield row
+
+
+def _continues_header(cells: Sequence[Any], names: tuple[str, ...]) -> bool:
+    """Survey tools add rows that word each question, or name its id or its kind of answer."""
+    filled = _filled(cells)
+    restated = sum(
+        plain(str(c)) == plain(name) != "" for c, name in zip(cells, names, strict=False)
+    )
+    has_kinds = not _filled(cells[:1]) and not {"Response", "Open-Ended Response"}.isdisjoint(
+        filled
+    )
+    return restated > 1 or has_kinds or filled[0].startswith('{"ImportId"')
 
 
 def _row(cells: Sequence[Any], names: tuple[str, ...]) -> Row | Unreadable:

@@ -13,7 +13,7 @@ from beam_pipeline.reading.rows import Unreadable
 
 WINDOW = 4_000_000  # characters; a page that fits is decoded whole
 _DECODER = json.JSONDecoder(strict=False)
-_GAP = re.compile(r"(?:[\s,:\ufeff]+|//.*)*")
+_GAP = re.compile(r"[\s,:\ufeff]*+(?://.*+[\s,:\ufeff]*+)*")  # possessive, or failing takes ages
 
 
 def line_values(text: TextIO) -> Iterator[Any]:

@@ -37,12 +37,21 @@ class SemEval:
 def _row(record: Element) -> Row:
     row: Row = dict(record.attrib)
     for child in record:
-        row.setdefault(_tag(child), "".join(child.itertext()))
+        row.setdefault(_tag(child), _words(child))
     if sentences := record.findall("sentences/sentence/text"):  # since 2015, whole reviews
         row["text"] = " ".join((sentence.text or "").strip() for sentence in sentences)
     elif len(record) == 0 and record.text:
         row["text"] = record.text
     return row
+
+
+def _words(element: Element) -> str:
+    """The items of a list get a line each. Markup within a sentence does not break it."""
+    loose = [element.text, *(child.tail for child in element)]
+    if len(element) and not "".join(filter(None, loose)).strip():
+        return "\n".join(filter(None, map(_words, element)))
+    text, scale = "".join(element.itertext()), element.get("max")
+    return f"{text}/{scale}" if scale and text else text
 
 
 def _tag(element: Element) -> str:
