@@ -1,7 +1,9 @@
 """The one decoder: a network's outputs for a sentence, as findings."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,7 @@ Floats = NDArray[np.float32]
 OUTPUTS = ("term_spans", "term_scores", "term_affinity", "category_scores")
 ATTENTION_OUTPUTS = ("term_attention", "category_attention")
 _DIGITS = 3
+_NOT_NAMES = frozenset(("men", "women", "children", "kid", "boy", "girl"))
 _NAMED = re.compile(r"[^\W_]")
 
 
@@ -22,45 +25,75 @@ def decode(
     text: str,
     graph: Graph,
     answer: Arrays,
-    names: Sequence[str],
+    names: tuple[str, ...],
     category_threshold: float,
     *,
     given: bool = False,
 ) -> Analysis:
-    scores, attention = answer["category_scores"], answer.get("category_attention")
+    terms, scores = dict(_terms(text, graph, answer, given)), answer["category_scores"].copy()
+    for term in terms.values():
+        # A term that spells a category's name judges it, even if the model never met that name.
+        if (c := _by_aspect(names).get(term.aspect)) is not None:
+            polarity = POLARITIES.index(term.polarity)
+            if scores[c, :NONE].max() <= category_threshold:
+                scores[c, polarity] = max(scores[c, polarity], term.confidence)
+    attention = answer.get("category_attention")
     categories = decode_categories(text, graph, scores, attention, names, category_threshold)
-    analysis = Analysis(text, [], list(categories.values()))
-    sentence = text[slice(*graph.span)]
+
+    def placed(first: int, term: Term) -> Term:
+        agreement = np.log(scores[:, POLARITIES.index(term.polarity)] + 1e-9)
+        fit = answer["term_affinity"][first] + agreement
+        nearest = max(categories, key=fit.__getitem__, default=None)
+        return term if nearest is None else replace(term, category=names[nearest])
+
+    return Analysis(text, [placed(*item) for item in terms.items()], list(categories.values()))
+
+
+def _terms(text: str, graph: Graph, answer: Arrays, given: bool) -> Iterator[tuple[int, Term]]:
+    """Each term, with the word at which the network's outputs for it stand."""
+    attention = answer.get("term_attention")
     for first in np.flatnonzero(answer["term_spans"][:, 0]).tolist():
         stop, opinion_first, opinion_stop = answer["term_spans"][first].tolist()
-        words: Sequence[int] = range(first, stop)
-        if not given:
-            # The tagger can let a neighbouring symbol into a term: "decor/".
-            words = [i for i in words if _NAMED.search(graph.words[i])]
-            if not words or words[0] not in graph.owned:
-                continue
+        words = range(first, stop) if given else _trimmed(graph.words, range(first, stop))
+        if not (given or (words and words[0] in graph.owned)):
+            continue
         start, end = graph.starts[words[0]], graph.ends[words[-1]]
         opinion = (graph.starts[opinion_first], graph.ends[opinion_stop - 1])
         scores = answer["term_scores"][first]
         polarity, confidence = verdict(scores[:-1] * (1 if given else scores[-1]))
-        nearest = max(categories, key=answer["term_affinity"][first].__getitem__, default=None)
-        attention = answer.get("term_attention")
-        analysis.terms.append(
-            Term(
-                term=text[start:end],
-                start=start,
-                end=end,
-                aspect=normalize(text[start:end]),
-                category=None if nearest is None else names[nearest],
-                opinion=text[slice(*opinion)] if opinion_stop else None,
-                opinion_span=opinion if opinion_stop else None,
-                polarity=polarity,
-                confidence=confidence,
-                sentence=sentence,
-                attention=() if attention is None else attention_over(graph, attention[first]),
-            )
+        term = Term(
+            term=text[start:end],
+            start=start,
+            end=end,
+            aspect=normalize(text[start:end]),
+            category=None,
+            opinion=text[slice(*opinion)] if opinion_stop else None,
+            opinion_span=opinion if opinion_stop else None,
+            polarity=polarity,
+            confidence=confidence,
+            sentence=text[slice(*graph.span)],
+            attention=() if attention is None else attention_over(graph, attention[first]),
         )
-    return analysis
+        yield first, term
+
+
+@lru_cache(maxsize=8)
+def _by_aspect(names: tuple[str, ...]) -> dict[str, int]:
+    return {normalize(name): c for c, name in enumerate(names)}
+
+
+def _trimmed(words: list[str], term: Sequence[int]) -> list[int]:
+    """Without a neighbouring symbol ("decor/") or a named owner ("Gino's pizza").
+
+    "Reader's Digest" and "children's book" are names of things, and stay whole.
+    """
+    kept = [i for i in term if _NAMED.search(words[i])]
+    if len(kept) > 2:
+        owner, ending, thing = (words[i] for i in kept[:3])
+        is_name = owner[0].isupper() and owner.lower() not in _NOT_NAMES
+        if is_name and ending in ("'s", "’s") and thing.islower():
+            return kept[2:]
+    return kept
 
 
 def decode_categories(

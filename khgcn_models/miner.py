@@ -42,7 +42,7 @@ class Miner:
         revisers: Sequence[Reviser] = (),
     ) -> None:
         self.parser, self.builder = frontend
-        self.names = list(scheme)
+        self.names = tuple(scheme)
         self._frontend, self._backend, self._revisers = frontend, backend, revisers
         self._settings = settings
         self._categories = self._encode(self.names)
@@ -109,7 +109,7 @@ class Miner:
             )
         return [found[i] for i in range(len(sentences))]
 
-    def _encode(self, phrases: list[str]) -> NDArray[np.float32]:
+    def _encode(self, phrases: Sequence[str]) -> NDArray[np.float32]:
         vectors = np.zeros((len(phrases), self._settings.category_width), np.float32)
         unused = np.zeros_like(vectors[:1])
         for i, answer in infer(

@@ -32,6 +32,7 @@ TERMS = {
     "opposite verdicts": ("Lovely fabric, terrible stitching.", {"fabric": UP, "stitching": DOWN}),
     "terms side by side": ("Dirty carpet, noisy fridge.", {"carpet": DOWN, "fridge": DOWN}),
     "symbols first": ("  ~~ YUM ~~ 🍩🍩 their donuts are amazing", {"donuts": UP}),
+    "a named owner": ("Marco's lasagne was fantastic.", {"lasagne": UP}),
     "terms in one token": ("Excellent food/service.", {"food": UP, "service": UP}),
     "no space after a stop": ("Great pizza.Awful waiter.", {"pizza": UP, "waiter": DOWN}),
     "markup": (
@@ -81,8 +82,13 @@ def test_each_term_has_its_own_opinion_and_category(analyzer):
 
 
 def test_categories_are_given_by_name():
-    analysis = Analyzer("breakfast,parking,wifi").analyze("The wifi kept dropping.")
-    assert [(c.category, c.polarity) for c in analysis.categories] == [("wifi", DOWN)]
+    texts = ["The wifi kept dropping.", "Far too many commercials.", "The grommet broke at once."]
+    analyses = Analyzer("ads,grommets,wifi").analyze_many(texts)
+    assert [[(c.category, c.polarity) for c in a.categories] for a in analyses] == [
+        [("wifi", DOWN)],
+        [("ads", DOWN)],
+        [("grommets", DOWN)],
+    ]
 
 
 def test_a_result_does_not_depend_on_its_batch(analyzer):
