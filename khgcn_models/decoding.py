@@ -37,6 +37,10 @@ def decode(
             polarity = POLARITIES.index(term.polarity)
             if scores[c, :NONE].max() <= category_threshold:
                 scores[c, polarity] = max(scores[c, polarity], term.confidence)
+    likeliest = scores[:, :NONE].max()
+    if terms and category_threshold / 2 < likeliest <= category_threshold:
+        # A judged term is a verdict on something, so its sentence's likeliest category needs less.
+        category_threshold = np.nextafter(likeliest, np.float32(0))
     attention = answer.get("category_attention")
     categories = decode_categories(text, graph, scores, attention, names, category_threshold)
 

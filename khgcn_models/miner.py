@@ -72,7 +72,7 @@ class Miner:
         judged = iter(self._run(questions, explain))
         analyses = self._find(texts, graphs, explain)
         for analysis, own_spans in zip(analyses, spans, strict=True):
-            analysis.terms = [_at(next(judged).terms[0], analysis.text, s) for s in own_spans]
+            analysis.terms = [_at(next(judged).terms[0], analysis, s) for s in own_spans]
         return self._revised(analyses, explain)
 
     def _find(
@@ -122,7 +122,11 @@ class Miner:
         return vectors
 
 
-def _at(term: Term, text: str, span: Span) -> Term:
-    """A given span may begin or end inside a word."""
-    words = text[slice(*span)]
-    return replace(term, term=words, start=span[0], end=span[1], aspect=normalize(words))
+def _at(term: Term, analysis: Analysis, span: Span) -> Term:
+    """A given span may begin or end inside a word, and may not add a category to its sentence."""
+    words = analysis.text[slice(*span)]
+    judged = {found.category for found in analysis.categories if found.sentence == term.sentence}
+    category = term.category if term.category in judged else None
+    return replace(
+        term, term=words, start=span[0], end=span[1], aspect=normalize(words), category=category
+    )

@@ -10,6 +10,8 @@ from khgcn_models.markup import blank_markup
 from khgcn_models.parsing import Parse
 
 _STOP = re.compile(r"[.!?…]+")
+_POST = re.compile(r"(?<![\w&])[@#][^\W\d_]")  # a handle or a hashtag
+_OPENER = re.compile(r"[\w\"“(\[$£€*•-]")
 _CLOSERS = frozenset(")]}\"'”’")
 _MARGIN = 8  # words of context read on each side of a cut inside a sentence
 
@@ -24,7 +26,10 @@ class Window(NamedTuple):
 def split(parse: Parse, piece_counts: Sequence[int], limit: int) -> Iterator[Window]:
     """Yield windows of at most `limit` word pieces. No single word may have more."""
     pieces_before = [0, *itertools.accumulate(piece_counts)]
-    for start, stop in itertools.pairwise([*_sentence_starts(parse), len(parse.words)]):
+    # A post's sentences lean on each other: "@airline keeps getting better. No water on board."
+    is_post = pieces_before[-1] <= limit and _POST.search(parse.text) and "\n" not in parse.text
+    starts = [0] if is_post else _sentence_starts(parse)
+    for start, stop in itertools.pairwise([*starts, len(parse.words)]):
         yield from _fit(parse, range(start, stop), pieces_before, limit)
 
 
@@ -36,11 +41,12 @@ def _sentence_starts(parse: Parse) -> Iterator[int]:
         gap = visible[parse.ends[i - 1] : parse.starts[i]] if i else ""
         if stopped and not gap and word in _CLOSERS:
             continue
-        is_stop = _STOP.fullmatch(word) is not None
-        opens = parse.opens_sentence[i] or word[0].isupper()
-        if i == 0 or "\n" in gap or (stopped and opens and not is_stop):
+        # In "walmart.ca" and "etc. and so on", the stop ends nothing.
+        runs_on = word[0].islower() and (not gap or parse.words[max(i - 2, 0)].lower() == "etc")
+        opens = (parse.opens_sentence[i] or word[0].isupper()) and _OPENER.match(word)
+        if i == 0 or "\n" in gap or (stopped and opens and not runs_on):
             yield i
-        stopped = is_stop
+        stopped = _STOP.fullmatch(word) is not None
 
 
 def _fit(parse: Parse, words: range, pieces_before: list[int], limit: int) -> Iterator[Window]:

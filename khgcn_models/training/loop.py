@@ -21,6 +21,7 @@ class Progress:
     step: int = 0
     seconds: float = 0.0
     dev_scores: list[float] = field(default_factory=list)  # one per finished epoch
+    averaged: bool = False  # whether the kept weights are a mean of two epochs'
 
     @property
     def best_epoch(self) -> int:
@@ -36,14 +37,14 @@ def fit(
     score_dev: Callable[[], float],
     checkpoint: Path,
 ) -> Progress:
-    """Train, and leave the network with the weights of its best epoch on dev data."""
+    """Train, and leave the network with the weights that score best on dev data."""
     batches = [batch for epoch in epochs for batch in epoch]
     optimizer, schedule = _optimizer(network, recipe, len(batches))
     parts: dict[str, Any] = {"network": network, "optimizer": optimizer, "schedule": schedule}
-    progress, best = Progress(), None
+    progress, kept = Progress(), {}
     if checkpoint.exists():
         saved = torch.load(checkpoint, weights_only=True, map_location="cpu")
-        progress, best = Progress(**saved["progress"]), saved["best"]
+        progress, kept = Progress(**saved["progress"]), saved["kept"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 
@@ -79,17 +80,23 @@ def fit(
             epoch = len(progress.dev_scores)
             bar.write(f"epoch {epoch}: dev score {progress.dev_scores[-1]:.2f}", file=bar.fp)
             if progress.best_epoch == epoch:
-                best = copy.deepcopy(network.state_dict())
+                kept["best"] = copy.deepcopy(network.state_dict())
+            if recipe.optimizer.average_with == epoch:
+                kept["earlier"] = copy.deepcopy(network.state_dict())
         if epoch_ended or progress.step % _CHECKPOINT_STEPS == 0:
             progress.seconds = time.monotonic() - started
             states = {name: part.state_dict() for name, part in parts.items()}
             partial = checkpoint.with_suffix(".partial")
-            torch.save({**states, "progress": vars(progress), "best": best}, partial)
+            torch.save({**states, "progress": vars(progress), "kept": kept}, partial)
             partial.replace(checkpoint)
 
-    assert best is not None
-    network.load_state_dict(best)
     network.eval()
+    if earlier := kept.get("earlier"):
+        # Late epochs grow too sure of the training rows, and a mean with an earlier one is less so.
+        network.load_state_dict({k: (v + earlier[k]) / 2 for k, v in kept["best"].items()})
+        progress.averaged = score_dev() > max(progress.dev_scores)
+    if not progress.averaged:
+        network.load_state_dict(kept["best"])
     return progress
 
 

@@ -43,6 +43,7 @@ class Split(_Section):
 
 class Optimizer(_Section):
     epochs: PositiveInt = 3
+    average_with: PositiveInt | None = None  # try the mean of this epoch and the best one
     batch_size: PositiveInt = 32
     sorted_batches: PositiveInt = 100  # how many are sorted by length together
     encoder_rate: PositiveFloat = 1.5e-4

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from khgcn_models.bundle import Settings, Thresholds
 from khgcn_models.graphs import Arrays
 from khgcn_models.inference import Backend
 from khgcn_models.training.trainer import Trainer
 
 _CANDIDATES = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
+_NOISE = 1.0  # points of F1: about one standard error on a thousand labels
 
 
 class _Remembering:
@@ -35,7 +34,11 @@ def with_best_thresholds(trainer: Trainer[Any], backend: Backend) -> Settings:
     trials = [trainer.dev_scores(backend, settings(term=t, category=t)) for t in _CANDIDATES]
     best = {}
     for name in trials[0].keys() & Thresholds.model_fields.keys():
-        # Averaged with its neighbours: one lucky value on a small file does not carry over.
-        scores = np.pad([trial[name] for trial in trials], 1, mode="edge")
-        best[name] = _CANDIDATES[np.convolve(scores, np.ones(3), "valid").argmax()]
+        # On a small file, many thresholds tie within noise. The one nearest to even odds is
+        # taken, since the others would overcount or undercount on other data.
+        scores = [trial[name] for trial in trials]
+        tied = [
+            t for t, score in zip(_CANDIDATES, scores, strict=True) if score >= max(scores) - _NOISE
+        ]
+        best[name] = min(tied, key=lambda threshold: abs(threshold - 0.5))
     return settings(**best)

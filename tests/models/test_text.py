@@ -60,6 +60,9 @@ def test_markup_is_removed_and_what_only_resembles_it_is_kept(raw, clean):
         ["The bed was soft.", "Dr. Martens are stiff!!!", "Why?"],
         ['They said "never again."', "We agree."],
         ["The view", "the noise"],
+        ["I ordered pens, ink, etc. from shop.ca today!! 😀😀"],
+        ["Thanks a lot, @airline! Lost my bag again."],
+        ["Room #4 was cold.", "Mail a@b.org for more."],
         ["It costs $4.50 for 1.5 kg, which is fair"],
     ],
 )

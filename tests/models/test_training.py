@@ -122,7 +122,7 @@ def test_a_finished_bundle_is_not_overwritten(cli, bundles, recipes, toy_data):
 
 
 def test_a_resumed_run_ends_with_the_same_weights(recipes, toy_data, tmp_path, monkeypatch):
-    recipe = load_recipe(str(recipes["one-pass"]), ["optimizer.epochs = 2"])
+    recipe = load_recipe(str(recipes["one-pass"]), ["optimizer = { epochs = 2, average_with = 1 }"])
     monkeypatch.setattr(loop, "_CHECKPOINT_STEPS", 16)
     unbroken = make_trainer(recipe, toy_data)
     unbroken.train(tmp_path / "unbroken.pt")

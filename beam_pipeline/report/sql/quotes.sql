@@ -63,4 +63,4 @@ left join (from aspect_terms semi join picked using (review_id)) as t
     on (t.review_id, t.category, t.polarity) = (q.review_id, q.category, q.polarity)
     and q.aspect in ('', t.aspect) and term_start >= sentence_start and term_end <= sentence_end
 group by all
-order by len(terms) = 0, merit desc, q.review_id
+order by len(terms) = 0, merit desc, q.review_id, q.sentence

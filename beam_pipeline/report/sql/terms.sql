@@ -5,4 +5,4 @@ semi join counted_reviews using (review_id)
 where polarity <> 'neutral' and list_contains($categories, category)
 group by category, polarity, aspect
 qualify row_number() over (partition by category, polarity order by count desc, aspect) <= 5
-order by count desc, aspect
+order by count desc, aspect, category, polarity
