@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnxruntime
 
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
@@ -17,14 +18,21 @@ def has_cuda() -> bool:
     return _CUDA in onnxruntime.get_available_providers()
 
 
+def _has_vnni() -> bool:
+    """NumPy names the instruction sets that it found, in groups. These two include VNNI."""
+    found = np.show_config("dicts")["SIMD Extensions"].get("found", ())
+    return not {"AVX512_CLX", "AVX512_ICL"}.isdisjoint(found)
+
+
 class OnnxBackend:
     def __init__(self, graph: Path, *, gpu: int | None = None, threads: int = 0) -> None:
         """With `threads` at 0, every core is used."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4  # failures are raised, so they need not be logged too
-        # Without this, int8 products saturate on x86 processors that lack VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        if not _has_vnni():
+            # Slower, but other x86 processors would saturate the int8 products.
+            options.add_session_config_entry("session.x64quantprecision", "1")
         providers: list[Any] = [_CPU]
         if gpu is not None:
             onnxruntime.preload_dlls()
