@@ -25,6 +25,7 @@ class Parse:
     """One text's words. Every array has one entry per word."""
 
     text: str
+    visible: str  # the text with its markup blanked, and every offset the same
     words: list[str]
     starts: list[int]  # character offsets into `text`
     ends: list[int]
@@ -71,6 +72,7 @@ class Parser:
         tags, relations, steps, opens = doc.to_array(["TAG", "DEP", "HEAD", "SENT_START"]).T
         return Parse(
             text=text,
+            visible=visible,
             words=words,
             starts=starts,
             ends=ends,

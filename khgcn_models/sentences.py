@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from khgcn_models.markup import blank_markup
 from khgcn_models.parsing import Parse
 
 _STOP = re.compile(r"[.!?…]+")
@@ -35,10 +34,9 @@ def split(parse: Parse, piece_counts: Sequence[int], limit: int) -> Iterator[Win
 
 def _sentence_starts(parse: Parse) -> Iterator[int]:
     """The parser alone splits too eagerly, so a start needs a stop before it, or a new line."""
-    visible = blank_markup(parse.text)
     stopped = False
     for i, word in enumerate(parse.words):
-        gap = visible[parse.ends[i - 1] : parse.starts[i]] if i else ""
+        gap = parse.visible[parse.ends[i - 1] : parse.starts[i]] if i else ""
         if stopped and not gap and word in _CLOSERS:
             continue
         # In "walmart.ca" and "etc. and so on", the stop ends nothing.

@@ -15,6 +15,7 @@ from beam_pipeline.reading.reader import read_file
 from beam_pipeline.reading.records import Record, Reject
 from beam_pipeline.reading.rows import storable
 from beam_pipeline.store.folder import Folder
+from beam_pipeline.store.grouping import by_size
 
 Row = dict[str, Any]
 _CHUNK_CHARACTERS = 1_000_000
@@ -42,15 +43,7 @@ def stage(job: Job, files: list[InputFile], keep: tuple[str, ...], work: Folder)
 
 
 def by_characters(rows: Iterable[Row], limit: int) -> Iterator[list[Row]]:
-    group, size = [], 0
-    for row in rows:
-        group.append(row)
-        size += len(row.get("text", "")) + _ROW_OVERHEAD
-        if size >= limit:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+    return by_size(rows, lambda row: len(row.get("text", "")) + _ROW_OVERHEAD, limit)
 
 
 def _stage_file(file: InputFile, job: Job, keep: tuple[str, ...], staged: WorkFiles) -> None:

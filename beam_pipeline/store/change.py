@@ -2,13 +2,14 @@
 
 import io
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from beam_pipeline.store.database import Database, add_view
+from beam_pipeline.store.grouping import by_size
 from beam_pipeline.store.store import PENDING, SETTINGS, Journal, Settings, Store, table_folder
 from beam_pipeline.store.tables import TABLES, encode, schema
 
@@ -31,7 +32,8 @@ class Change:
         """A table with no files gets an empty one, so that readers find its columns."""
         columns = schema(table, self._settings.keep)
         files = 0
-        for files, group in enumerate(_by_size(rows), 1):
+        groups = by_size(filter(len, rows), lambda batch: batch.nbytes, _FILE_BYTES)
+        for files, group in enumerate(map(pa.Table.from_batches, groups), 1):
             self._put(self._new_file(table, files), encode(group.cast(columns)))
         if not files and table in TABLES and not self._remaining(table):
             self._put(self._new_file(table, 1), encode(columns.empty_table()))
@@ -71,15 +73,3 @@ class Change:
         pending = f"{PENDING}/{uuid.uuid4().hex}"
         self._store.root.write(pending, content)
         self._steps.append((pending, target))
-
-
-def _by_size(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    group, size = [], 0
-    for batch in filter(len, batches):
-        group.append(batch)
-        size += batch.nbytes
-        if size >= _FILE_BYTES:
-            yield pa.Table.from_batches(group)
-            group, size = [], 0
-    if group:
-        yield pa.Table.from_batches(group)

@@ -49,9 +49,6 @@ class Folder:
                 return []
         return sorted(name for name in names if name.endswith(suffix) and name[:1] not in ".")
 
-    def paths(self, suffix: str) -> list[str]:
-        return [self.path(name) for name in self.names(suffix)]
-
     def walk(self) -> list[str]:
         """Every file at any depth, hidden ones too, relative to this folder."""
         fs, base = locate(self.url)
