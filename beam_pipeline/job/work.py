@@ -2,13 +2,13 @@
 
 import io
 from collections.abc import Iterable
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from beam_pipeline.store.database import Database, add_view
+from beam_pipeline.store.database import Database, add_view, read_sql
 from beam_pipeline.store.folder import Folder
 from beam_pipeline.store.tables import CATEGORY, REVIEW, SIDES, TERM
 
@@ -52,5 +52,4 @@ class WorkFiles:
         add_view(database, self._phase, paths, self.schema)
 
 
-def sql(name: str) -> str:
-    return (Path(__file__).with_name("sql") / f"{name}.sql").read_text(encoding="utf-8")
+sql = partial(read_sql, __file__)

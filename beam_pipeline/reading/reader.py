@@ -1,4 +1,4 @@
-"""From a file to records: `inspect_file` decides how to read it, and `read_file` does."""
+"""From a file to records: `examine_file` and `settled` decide how, and `read_file` reads."""
 
 import shlex
 from collections.abc import Iterator
@@ -57,11 +57,6 @@ class Layout:
     evidence: Evidence
     rating_scale: float | None = None
     day_first: bool = False
-
-
-def inspect_file(path: str, options: ReadOptions) -> Layout:
-    """For a file on its own."""
-    return settled(path, examine_file(path, options), Proof())
 
 
 def settled(path: str, layout: Layout, alike: Proof) -> Layout:

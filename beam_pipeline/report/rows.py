@@ -1,15 +1,14 @@
 """The report's SQL files, and their answers as plain rows."""
 
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-from beam_pipeline.store.database import Database
+from beam_pipeline.store.database import Database, read_sql
 
 Row = dict[str, Any]
 
 
-def report_sql(name: str) -> str:
-    return (Path(__file__).with_name("sql") / f"{name}.sql").read_text(encoding="utf-8")
+report_sql = partial(read_sql, __file__)
 
 
 def rows(database: Database, name: str, **values: Any) -> list[Row]:

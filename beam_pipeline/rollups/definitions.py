@@ -1,16 +1,15 @@
 """The roll-ups' SQL, and the order in which it builds up."""
 
-from pathlib import Path
+from functools import partial
 
-from beam_pipeline.store.database import Database
+from beam_pipeline.store.database import Database, read_sql
 
 # Each of these is also a Parquet table under the output folder.
 STORED = ("category_summary", "aspect_summary", "rating_impact", "changes")
 _SHARED = ("counted_reviews", "review_categories")
 
 
-def rollup_sql(name: str) -> str:
-    return (Path(__file__).with_name("sql") / f"{name}.sql").read_text(encoding="utf-8")
+rollup_sql = partial(read_sql, __file__)
 
 
 def define_rollups(database: Database) -> None:

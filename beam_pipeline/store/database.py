@@ -61,5 +61,10 @@ def add_view(database: Database, name: str, paths: Sequence[str], schema: pa.Sch
         database.from_arrow(schema.empty_table()).create_view(name)
 
 
+def read_sql(module: str, name: str) -> str:
+    """A file in the `sql` folder beside a module's `__file__`."""
+    return (Path(module).with_name("sql") / f"{name}.sql").read_text(encoding="utf-8")
+
+
 def quoted(identifier: str) -> str:
     return '"' + identifier.replace('"', '""') + '"'

@@ -2,12 +2,11 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 
 import pyarrow as pa
 
 from beam_pipeline.store.change import REVIEW_TABLES, Change
-from beam_pipeline.store.database import Database, explained
+from beam_pipeline.store.database import Database, explained, read_sql
 from beam_pipeline.store.folder import PARTIAL, Folder
 from beam_pipeline.store.store import JOURNAL, Store
 from khgcn_models.errors import AspectmillError
@@ -41,7 +40,7 @@ def forget(location: str, review_ids: Sequence[str]) -> tuple[int, list[str]]:
 
 def _select(database: Database, review_ids: Sequence[str]) -> int:
     database.from_arrow(pa.table({"review_id": sorted(set(review_ids))})).create("asked")
-    database.execute((files(__package__) / "forgetting.sql").read_text(encoding="utf-8"))
+    database.execute(read_sql(__file__, "forgetting"))
     if unknown := [review_id for (review_id,) in database.sql("from unknown").fetchall()]:
         raise AspectmillError(
             f"No review has the id {', '.join(unknown[:5])}, so nothing was erased. Give values "

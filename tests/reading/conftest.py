@@ -1,18 +1,26 @@
 import pytest
 
-from beam_pipeline.reading.reader import inspect_file, read_file
+from beam_pipeline.reading.conventions import Proof
+from beam_pipeline.reading.reader import examine_file, read_file, settled
 from beam_pipeline.reading.records import ReadOptions
 
 
 @pytest.fixture(scope="module")
-def inspect(tmp_path_factory):
+def layout_of():
+    return lambda path, **options: settled(
+        path, examine_file(path, ReadOptions(**options)), Proof()
+    )
+
+
+@pytest.fixture(scope="module")
+def inspect(tmp_path_factory, layout_of):
     """Write a file, and return its path and layout."""
     folder = tmp_path_factory.mktemp("exports")
 
     def inspect(content, name="reviews.csv", **options):
         path = folder / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return str(path), inspect_file(str(path), ReadOptions(**options))
+        return str(path), layout_of(str(path), **options)
 
     return inspect
 

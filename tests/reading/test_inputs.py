@@ -2,8 +2,7 @@ import fsspec
 import pytest
 
 from beam_pipeline.reading.inputs import find_inputs
-from beam_pipeline.reading.reader import inspect_file, read_file
-from beam_pipeline.reading.records import ReadOptions
+from beam_pipeline.reading.reader import read_file
 from khgcn_models.errors import AspectmillError
 
 DATA = ["a.csv", "b [1]*.csv", "may/c.jsonl.gz", "may/part-0000"]
@@ -25,9 +24,9 @@ def test_finds_each_data_file_once(folder, patterns):
     assert find_inputs(patterns, exclude="out") == [str(folder / name) for name in DATA]
 
 
-def test_a_named_file_is_read_whatever_its_name(folder):
+def test_a_named_file_is_read_whatever_its_name(layout_of, folder):
     for path in find_inputs(["README.md", "b [1]*.csv"]):
-        assert [r.text for r in read_file(path, inspect_file(path, ReadOptions()))] == ["Fine"]
+        assert [r.text for r in read_file(path, layout_of(path))] == ["Fine"]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +38,9 @@ def test_nothing_to_read_is_an_error(folder, pattern, cause):
         find_inputs([pattern], exclude="out")
 
 
-def test_urls():
+def test_urls(
+    layout_of,
+):
     fsspec.filesystem("memory").pipe({"/shop/a.csv": b"text\nFine", "/shop/out/b.csv": b"text"})
     (url,) = find_inputs(["memory://shop"], exclude="memory://shop/out")
-    assert [r.text for r in read_file(url, inspect_file(url, ReadOptions()))] == ["Fine"]
+    assert [r.text for r in read_file(url, layout_of(url))] == ["Fine"]
