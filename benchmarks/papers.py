@@ -19,18 +19,18 @@ from khgcn_models.bundle import INT8_GRAPH
 from khgcn_models.inference import Backend
 from khgcn_models.onnx_backend import OnnxBackend
 from khgcn_models.training.recipe import PaperRecipe, load_recipe
-from khgcn_models.training.thresholds import with_best_thresholds
 from khgcn_models.training.train import checkpoint, make_trainer, write_bundle
 from khgcn_models.training.trainer import TorchBackend, Trainer
 
 RESULTS = Path(__file__).with_name("results") / "papers.json"
 SMALL = (
     'encoder = "intfloat/e5-small-v2"',
-    "optimizer.encoder_rate = 1e-4",
+    "optimizer.encoder_rate = 1.5e-4",
     "optimizer.new_layer_rate = 7e-4",
+    "optimizer.frozen_layers = 6",
 )
-SMALL_KHGCN = (*SMALL, "network.width = 384")
-SMALL_ETESA = (*SMALL, "network.width = 250", "network.tag_width = 166")
+SMALL_KHGCN = (*SMALL, "network.width = 384", "optimizer.epochs = 3")
+SMALL_ETESA = (*SMALL, "network.width = 192", "network.tag_width = 64", "optimizer.epochs = 2")
 KHGCN_ABLATIONS = {
     "plain": ("plain = true",),
     "no-dwm": ("network.piece_decay = 0",),
@@ -104,7 +104,7 @@ def measure(trainer: Trainer[Any], work: Path, bundle: Path | None) -> dict[str,
         write_bundle(trainer, bundle, threads)
         run["exported"] = figures(trainer, OnnxBackend(bundle / INT8_GRAPH, threads=threads))
     else:
-        trainer.settings = with_best_thresholds(trainer, backend)
+        trainer.tune(backend)
     run |= {
         "scores": figures(trainer, backend),
         "dev_scores": progress.dev_scores,
@@ -122,13 +122,13 @@ def measure(trainer: Trainer[Any], work: Path, bundle: Path | None) -> dict[str,
 
 
 def figures(trainer: Trainer[Any], backend: Backend) -> dict[str, float]:
-    [scores] = trainer.test_scores(backend).values()
+    [evaluation] = trainer.test_scores(backend).values()
     prefixes = {"given_term": "", "category": "ace_", "category_polarity": "aspe_"}
     return {
         prefixes[task] + figure: value
-        for task, score in scores.items()
+        for task, score in evaluation.scores.items()
         for figure, value in score.items()
-        if figure != "count"
+        if figure not in ("count", "ece")
     }
 
 

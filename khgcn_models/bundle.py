@@ -28,6 +28,13 @@ class Thresholds(BaseModel, frozen=True):
     category: float = 0.5  # of a category's likeliest polarity
 
 
+class Curve(BaseModel, frozen=True):
+    """A line from the log-odds that the network gives to those that hold: see `calibration`."""
+
+    slope: float = 1.0
+    shift: float = 0.0
+
+
 class Settings(BaseModel, frozen=True):
     """All that decides a result, apart from the files."""
 
@@ -36,6 +43,8 @@ class Settings(BaseModel, frozen=True):
     category_width: int = 0  # of a one-pass network's category vectors
     categories: tuple[str, ...] = ()  # an ETESA bundle's own
     thresholds: Thresholds = Thresholds()
+    term_curve: Curve = Curve()
+    category_curve: Curve = Curve()
 
 
 class Port(BaseModel, frozen=True):

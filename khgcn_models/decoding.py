@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khgcn_models.aspects import normalize
+from khgcn_models.bundle import Curve, Settings
+from khgcn_models.calibration import calibrated
 from khgcn_models.findings import NONE, POLARITIES, Analysis, Attention, Category, Term
 from khgcn_models.graphs import Arrays, Graph
 
@@ -17,6 +19,7 @@ Floats = NDArray[np.float32]
 OUTPUTS = ("term_spans", "term_scores", "term_affinity", "category_scores")
 ATTENTION_OUTPUTS = ("term_attention", "category_attention")
 _DIGITS = 3
+_AS_IS = Curve()
 _NOT_NAMES = frozenset(("men", "women", "children", "kid", "boy", "girl"))
 _NAMED = re.compile(r"[^\W_]")
 
@@ -26,11 +29,13 @@ def decode(
     graph: Graph,
     answer: Arrays,
     names: tuple[str, ...],
-    category_threshold: float,
+    settings: Settings,
     *,
     given: bool = False,
 ) -> Analysis:
-    terms, scores = dict(_terms(text, graph, answer, given)), answer["category_scores"].copy()
+    # A given term's confidence is that of its polarity alone, which the curve was not fitted to.
+    terms = dict(_terms(text, graph, answer, given, _AS_IS if given else settings.term_curve))
+    scores, category_threshold = answer["category_scores"].copy(), settings.thresholds.category
     for term in terms.values():
         # A term that spells a category's name judges it, even if the model never met that name.
         if (c := _by_aspect(names).get(term.aspect)) is not None:
@@ -40,9 +45,11 @@ def decode(
     likeliest = scores[:, :NONE].max()
     if terms and category_threshold / 2 < likeliest <= category_threshold:
         # A judged term is a verdict on something, so its sentence's likeliest category needs less.
-        category_threshold = np.nextafter(likeliest, np.float32(0))
+        category_threshold = float(np.nextafter(likeliest, np.float32(0)))
     attention = answer.get("category_attention")
-    categories = decode_categories(text, graph, scores, attention, names, category_threshold)
+    categories = decode_categories(
+        text, graph, scores, attention, names, category_threshold, settings.category_curve
+    )
 
     def placed(first: int, term: Term) -> Term:
         agreement = np.log(scores[:, POLARITIES.index(term.polarity)] + 1e-9)
@@ -53,7 +60,9 @@ def decode(
     return Analysis(text, [placed(*item) for item in terms.items()], list(categories.values()))
 
 
-def _terms(text: str, graph: Graph, answer: Arrays, given: bool) -> Iterator[tuple[int, Term]]:
+def _terms(
+    text: str, graph: Graph, answer: Arrays, given: bool, curve: Curve
+) -> Iterator[tuple[int, Term]]:
     """Each term, with the word at which the network's outputs for it stand."""
     attention = answer.get("term_attention")
     for first in np.flatnonzero(answer["term_spans"][:, 0]).tolist():
@@ -64,7 +73,7 @@ def _terms(text: str, graph: Graph, answer: Arrays, given: bool) -> Iterator[tup
         start, end = graph.starts[words[0]], graph.ends[words[-1]]
         opinion = (graph.starts[opinion_first], graph.ends[opinion_stop - 1])
         scores = answer["term_scores"][first]
-        polarity, confidence = verdict(scores[:-1] * (1 if given else scores[-1]))
+        polarity, confidence = verdict(scores[:-1] * (1 if given else scores[-1]), curve)
         term = Term(
             term=text[start:end],
             start=start,
@@ -107,13 +116,14 @@ def decode_categories(
     attention: Floats | Mapping[int, Floats] | None,
     names: Sequence[str],
     threshold: float,
+    curve: Curve = _AS_IS,
 ) -> dict[int, Category]:
     """The categories that the sentence judges, by their place in `names`."""
     start, end = graph.span
     return {
         c: Category(
             names[c],
-            *verdict(scores[c, :NONE]),
+            *verdict(scores[c, :NONE], curve),
             sentence=text[start:end],
             sentence_start=start,
             sentence_end=end,
@@ -123,9 +133,9 @@ def decode_categories(
     }
 
 
-def verdict(probabilities: Floats) -> tuple[str, float]:
+def verdict(probabilities: Floats, curve: Curve = _AS_IS) -> tuple[str, float]:
     best = int(probabilities.argmax())
-    return POLARITIES[best], round(float(probabilities[best]), _DIGITS)
+    return POLARITIES[best], round(calibrated(float(probabilities[best]), curve), _DIGITS)
 
 
 def attention_over(graph: Graph, weights: Floats) -> Attention:

@@ -74,6 +74,10 @@ class GraphBuilder:
             return None
         return self._graph(parse, words, Window(range(len(words)), range(len(words))))
 
+    def reread(self, graph: Graph) -> Arrays:
+        """Another builder's graph, in this one's word pieces and with its knowledge."""
+        return graph.arrays | self._word_arrays([self._word(word) for word in graph.words])
+
     def _look_up(self, word: str) -> _Word:
         pieces = self._encode(word)
         if len(word) == 1 and pieces == [self._unknown]:
@@ -93,24 +97,28 @@ class GraphBuilder:
         pieces: list[int] = self._tokenizer.encode(f" {word}", add_special_tokens=False).ids
         return pieces
 
-    def _graph(self, parse: Parse, all_words: list[_Word], window: Window) -> Graph:
-        first, last = window.read.start, window.read.stop
-        words, count = all_words[first:last], last - first
-        repeats = Counter(word.lower for word in words)
+    def _word_arrays(self, words: list[_Word]) -> Arrays:
+        repeats, count = Counter(word.lower for word in words), len(words)
         pieces = [piece for word in words for piece in word.pieces]
         piece_words = [i for i, word in enumerate(words) for _ in word.pieces]
-        heads = parse.heads[first:last] - first
-        # An arc that leaves the window is dropped: its word becomes a root.
-        heads = np.where((heads >= 0) & (heads < count), heads, np.arange(count, dtype=np.int32))
-        arrays: Arrays = {
+        return {
             "pieces": np.array([self._opener, *pieces, self._closer], np.int32),
             "piece_words": np.array([PADDING, *piece_words, PADDING], np.int32),
-            "heads": heads,
-            "relations": parse.relations[first:last],
-            "tags": parse.tags[first:last],
             "concepts": np.array([word.concept for word in words], np.int32),
             "affect": np.array([word.affect for word in words], np.float32),
             "tfidf": np.array([repeats[w.lower] / count * w.idf for w in words], np.float32),
+        }
+
+    def _graph(self, parse: Parse, all_words: list[_Word], window: Window) -> Graph:
+        first, last = window.read.start, window.read.stop
+        count = last - first
+        heads = parse.heads[first:last] - first
+        # An arc that leaves the window is dropped: its word becomes a root.
+        heads = np.where((heads >= 0) & (heads < count), heads, np.arange(count, dtype=np.int32))
+        arrays = self._word_arrays(all_words[first:last]) | {
+            "heads": heads,
+            "relations": parse.relations[first:last],
+            "tags": parse.tags[first:last],
         }
         return Graph(
             words=parse.words[first:last],

@@ -104,9 +104,7 @@ class Miner:
             ),
         ):
             text, graph, given = sentences[i]
-            found[i] = decode(
-                text, graph, answer, self.names, thresholds.category, given=bool(given)
-            )
+            found[i] = decode(text, graph, answer, self.names, self._settings, given=bool(given))
         return [found[i] for i in range(len(sentences))]
 
     def _encode(self, phrases: Sequence[str]) -> NDArray[np.float32]:

@@ -45,6 +45,8 @@ class Parser:
         self._nlp = spacy.load(folder)
         self._tag_ids = self._number(self._nlp.pipe_labels["tagger"])
         self._relation_ids = self._number(self._nlp.pipe_labels["parser"])
+        nouns = (tag for tag in self._nlp.pipe_labels["tagger"] if tag.startswith("NN"))
+        self.noun_tags = [self._tag_ids[self._nlp.vocab.strings[tag]] for tag in nouns]
         self.tag_count = len(self._tag_ids) + 1
         self.relation_count = len(self._relation_ids) + 1
 

@@ -12,11 +12,13 @@ from beam_pipeline.commands.terminal import columns
 from khgcn_models.errors import AspectmillError
 
 if TYPE_CHECKING:
+    from khgcn_models.evaluation import Evaluation
     from model_server.choice import ModelChoice
 
 _PATH = click.Path(path_type=Path)
 _TRAINING_NEEDS = ("torch", "transformers", "onnx", "vaderSentiment")
-_FIGURES = ("f1", "precision", "recall", "accuracy", "macro_f1")
+_FIGURES = dict.fromkeys(("f1", "precision", "recall", "accuracy", "macro_f1"), ".1f")
+_FIGURES |= {"ece": ".3f", "count": ","}
 
 
 @click.command()
@@ -81,7 +83,7 @@ def evaluate(files: tuple[Path, ...], as_json: bool, model: "ModelChoice") -> No
 
     labelled = {str(file): list(read_rows(file)) for file in files}
     results = {file: score_rows(load_miner(model), rows) for file, rows in labelled.items()}
-    for file, scores in results.items():
+    for file, (scores, *_) in results.items():
         if "category" not in scores and any(row.categories for row in labelled[file]):
             names = sorted({c.category for row in labelled[file] for c in row.categories or ()})
             hint = f"{file} has categories outside the scheme. To score them: --categories "
@@ -89,15 +91,27 @@ def evaluate(files: tuple[Path, ...], as_json: bool, model: "ModelChoice") -> No
         elif not scores:
             raise AspectmillError(f"{file} has no labelled terms or categories to score against.")
     if as_json:
-        click.echo(json.dumps(results, indent=2))
-        return
-    for file, scores in results.items():
-        rows = [
-            [
-                name,
-                *(f"{s[figure]:.1f}" if figure in s else "" for figure in _FIGURES),
-                f"{s['count']:,}",
-            ]
-            for name, s in scores.items()
-        ]
-        click.echo(f"{file}\n{columns(['score', *_FIGURES, 'labels'], rows)}\n")
+        fields = {file: result._asdict() for file, result in results.items()}
+        click.echo(json.dumps({f: v.pop("scores") | v for f, v in fields.items()}, indent=2))
+    else:
+        click.echo("\n\n".join(f"{file}\n{_shown(result)}" for file, result in results.items()))
+
+
+def _shown(result: "Evaluation") -> str:
+    def figures(name: str, scores: dict[str, float]) -> list[str]:
+        cells = (format(scores[f], form) if f in scores else "" for f, form in _FIGURES.items())
+        return [name, *cells]
+
+    headings = [*list(_FIGURES)[:-1], "labels"]
+    by_category = [
+        [*figures(name, scores), result.mistaken_for.get(name, "")]
+        for name, scores in result.by_category.items()
+    ]
+    tables = [
+        columns(["score", *headings], [figures(*item) for item in result.scores.items()]),
+        columns(["category", *headings, "most mistaken for"], by_category),
+    ]
+    for task, counts in result.confusion.items():
+        rows = [[labelled, *map(str, found.values())] for labelled, found in counts.items()]
+        tables.append(columns([f"{task} labelled", *(f"found {p}" for p in counts)], rows))
+    return "\n\n".join(filter(None, tables))

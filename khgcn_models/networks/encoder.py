@@ -1,5 +1,7 @@
 """The one way in which every network calls its pretrained encoder."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 from transformers import PreTrainedModel
@@ -11,6 +13,8 @@ AXES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("pieces", "piece_words"), ("pieces",)),
     **dict.fromkeys(Words._fields, ("words",)),
 }
+# On short sentences, the fused attention kernel is slower.
+ENCODER_OPTIONS: dict[str, Any] = {"add_pooling_layer": False, "attn_implementation": "eager"}
 _MASKED = -1e4  # added to attention scores; small enough for half precision
 
 
@@ -18,14 +22,14 @@ def encode(encoder: PreTrainedModel, pieces: Tensor, segments: Tensor | None = N
     """(batch, pieces, width) in float. Outside an export, the encoder runs in bf16 if it can."""
     bias = ((pieces < 0).float() * _MASKED)[:, None, None, :]
     types = None if segments is None else segments.long()
-    in_bf16 = not torch.onnx.is_in_onnx_export() and _has_bf16(pieces.device)
+    in_bf16 = not torch.onnx.is_in_onnx_export() and has_bf16(pieces.device)
     with torch.autocast(pieces.device.type, torch.bfloat16, enabled=in_bf16):
         output = encoder(pieces.clamp(min=0).long(), attention_mask=bias, token_type_ids=types)
     states: Tensor = output[0]
     return states.float()
 
 
-def _has_bf16(device: torch.device) -> bool:
+def has_bf16(device: torch.device) -> bool:
     """Where bf16 is emulated, it is slower than float."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))

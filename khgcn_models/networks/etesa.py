@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from khgcn_models.findings import NONE
 from khgcn_models.networks.masking import BiRnn, Words, masked_mean, masked_softmax
@@ -25,9 +24,7 @@ class EtesaConfig:
     dependency_types: bool = True
     alpha: float = 0.5  # of the focal loss
     gamma: float = 2.0
-    # Not in the paper. Both serve a category that the encoder has not read with the sentence.
-    residual: bool = False  # shortcuts round the BiGRU and each graph layer
-    match_width: int = 0  # a hidden layer over [z; q; z * q] before the output
+    residual: bool = False  # not in the paper: shortcuts round the BiGRU and each graph layer
 
 
 def typed_graph(words: Words, self_loop: int) -> Tensor:
@@ -59,8 +56,8 @@ class TypeAwareConvolution(nn.Module):
         return torch.relu(self.linear(mixed))
 
 
-class Etesa(nn.Module):
-    """Every layer after the encoder."""
+class EtesaReader(nn.Module):
+    """The layers that read a sentence: part of speech, the BiGRU and the typed graph."""
 
     def __init__(
         self, config: EtesaConfig, word_width: int, tag_count: int, relation_count: int
@@ -69,6 +66,8 @@ class Etesa(nn.Module):
         self.config, width = config, config.width
         self.category_tag, self.self_loop = tag_count, relation_count + 1
         self.tags = nn.Embedding(tag_count + 1, config.tag_width) if config.tag_width else None
+        if self.tags is not None:
+            nn.init.normal_(self.tags.weight, std=0.1)  # torch's 1 would drown the encoder's states
         inputs = word_width + config.tag_width
         self.sequence: nn.Module = (
             BiRnn(nn.GRU, inputs, width, config.residual)
@@ -79,17 +78,6 @@ class Etesa(nn.Module):
         self.types = nn.Embedding(self.self_loop + 1, width)
         nn.init.normal_(self.types.weight, std=0.1)
         self.gcn = nn.ModuleList(TypeAwareConvolution(width) for _ in range(config.gcn_layers))
-        self.bilinear = nn.Linear(width, width, bias=False)
-        self.match = nn.Linear(3 * width, config.match_width) if config.match_width else None
-        self.output = nn.Linear(config.match_width or 2 * width, NONE + 1)
-
-    def forward(self, states: Tensor, words: Words, is_category: Tensor) -> tuple[Tensor, Tensor]:
-        """As published: each row holds one category's words, then the sentence's."""
-        tags = words.tags.masked_fill(is_category, self.category_tag)
-        states = self.read(states, tags, words.mask)
-        sentence = words._replace(heads=words.heads.masked_fill(is_category, -1))
-        query = masked_mean(states, is_category)[:, None]
-        return self.judge(self.convolve(states, sentence), query, sentence.mask)
 
     def read(self, states: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
         """Part of speech, then the BiGRU: (batch, words, width)."""
@@ -107,12 +95,27 @@ class Etesa(nn.Module):
             states = states + update if self.config.residual else update
         return states
 
+
+class Etesa(EtesaReader):
+    """Every layer after the encoder."""
+
+    def __init__(
+        self, config: EtesaConfig, word_width: int, tag_count: int, relation_count: int
+    ) -> None:
+        super().__init__(config, word_width, tag_count, relation_count)
+        self.bilinear = nn.Linear(config.width, config.width, bias=False)
+        self.output = nn.Linear(2 * config.width, NONE + 1)
+
+    def forward(self, states: Tensor, words: Words, is_category: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row holds one category's words, then the sentence's."""
+        tags = words.tags.masked_fill(is_category, self.category_tag)
+        states = self.read(states, tags, words.mask)
+        sentence = words._replace(heads=words.heads.masked_fill(is_category, -1))
+        query = masked_mean(states, is_category)[:, None]
+        return self.judge(self.convolve(states, sentence), query, sentence.mask)
+
     def judge(self, states: Tensor, queries: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Return logits (batch, categories, 4) and attention (batch, categories, words)."""
         scores = self.bilinear(queries) @ states.transpose(1, 2)
         attention = masked_softmax(scores, mask[:, None])
-        pooled = attention @ states
-        if self.match is None:
-            return self.output(torch.cat([pooled, queries], -1)), attention
-        matched = functional.gelu(self.match(torch.cat([pooled, queries, pooled * queries], -1)))
-        return self.output(matched), attention
+        return self.output(torch.cat([attention @ states, queries], -1)), attention

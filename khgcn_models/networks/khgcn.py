@@ -41,6 +41,10 @@ class Aspects(NamedTuple):
         before = (positions - self.starts[:, None]).clamp(max=0)
         return before + (positions - self.stops[:, None] + 1).clamp(min=0)
 
+    def inside(self, words: Words) -> Tensor:
+        """(terms, words): true at each term's own words."""
+        return self.distance(words.positions) == 0
+
 
 def dynamic_weighting(pieces: Tensor, piece_words: Tensor, words: Words, decay: float) -> Tensor:
     """DWM: a word is the sum of its pieces, weighted by softmax(exp(-decay * j))."""
@@ -129,7 +133,7 @@ class Khgcn(nn.Module):
         columns = torch.minimum(aspects.starts[:, None] + steps, aspects.stops[:, None] - 1)
         aspect, t = self.aspect_lstm(states[rows[:, None], columns], steps < lengths[:, None])
         aspect_sum = aspect.sum(1)  # (terms, width)
-        inside = (aspects.distance(words.positions) == 0)[..., None]
+        inside = aspects.inside(words)[..., None]
 
         edges = heterogeneous_graph(words, aspects, config.k, config.beta)
         nodes = torch.cat([sentence, s[rows][:, None], t[:, None]], 1)

@@ -19,6 +19,10 @@ class Words(NamedTuple):
     affect: Tensor
     tfidf: Tensor
 
+    @classmethod
+    def of(cls, arrays: dict[str, Tensor]) -> "Words":
+        return cls(*(arrays[name] for name in cls._fields))
+
     @property
     def mask(self) -> Tensor:
         return self.heads >= 0
@@ -54,6 +58,22 @@ class BiRnn(nn.Module):
         super().__init__()
         self.rnn = cell(inputs, width // 2, batch_first=True, bidirectional=True)
         self.shortcut = nn.Linear(inputs, width) if residual else None
+        if not residual:
+            self._start_transparent()
+
+    @torch.no_grad()
+    def _start_transparent(self) -> None:
+        """At first, each state is mostly its own word's input.
+
+        A random layer hides what the encoder knows, and a few hundred steps do not undo that.
+        """
+        rnn, size = self.rnn, self.rnn.hidden_size
+        # torch stacks an LSTM's gates as input, forget, cell, output; a GRU's as reset, keep, new.
+        biases = torch.tensor([1.0, -1, 0, 1] if isinstance(rnn, nn.LSTM) else [0.0, -1, 0])
+        halves = torch.eye(2 * size, rnn.input_size).split(size)
+        for direction, half in zip(("l0", "l0_reverse"), halves, strict=True):
+            getattr(rnn, f"weight_ih_{direction}").mul_(0.3)[2 * size : 3 * size] += half
+            getattr(rnn, f"bias_ih_{direction}").add_(biases.repeat_interleave(size))
 
     def forward(self, inputs: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Return every state, zero at padding, and the two final states side by side."""

@@ -10,10 +10,17 @@ from transformers import PreTrainedModel
 
 from khgcn_models.networks.encoder import AXES as SENTENCE_AXES
 from khgcn_models.networks.encoder import encode
-from khgcn_models.networks.etesa import Etesa, EtesaConfig
+from khgcn_models.networks.etesa import EtesaConfig, EtesaReader
 from khgcn_models.networks.khgcn import Aspects, Khgcn, KhgcnConfig, dynamic_weighting
 from khgcn_models.networks.masking import Words, masked_mean
-from khgcn_models.networks.tagger import OUTSIDE, SpanTagger, best_opinions, find_terms
+from khgcn_models.networks.matcher import Matcher
+from khgcn_models.networks.tagger import (
+    OUTSIDE,
+    SpanTagger,
+    best_opinions,
+    find_terms,
+    with_spare,
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,20 @@ class OnePassConfig:
     tagger_width: int = 128
     khgcn: KhgcnConfig = field(default_factory=KhgcnConfig)
     etesa: EtesaConfig = field(default_factory=EtesaConfig)
+
+
+class Reading(NamedTuple):
+    states: Tensor  # (batch, words, word width)
+    features: Tensor  # each state beside its word's plain embedding, which training does not move
+
+
+class Verdicts(NamedTuple):
+    polarity: Tensor  # (terms, 3)
+    opinions: Tensor  # see `SpanTagger.opinions`
+    term_attention: Tensor  # (terms, words): that of Zc, which is trained toward opinions
+    categories: Tensor  # (batch, categories, 4)
+    category_attention: Tensor  # (batch, categories, words)
+    affinity: Tensor  # (terms, categories): how well each term fits each category
 
 
 class Answer(NamedTuple):
@@ -32,7 +53,7 @@ class Answer(NamedTuple):
     term_spans: Tensor  # (batch, words, 3): term stop, opinion start, opinion stop
     term_scores: Tensor  # (batch, words, 4): the three polarities, then that it is a term
     term_affinity: Tensor  # (batch, words, categories)
-    term_attention: Tensor  # (batch, words, words): that of Zc, which is trained toward opinions
+    term_attention: Tensor  # (batch, words, words)
     category_scores: Tensor  # (batch, categories, 4): the three polarities, then none
     category_attention: Tensor  # (batch, categories, words)
     name_vector: Tensor  # (batch, width): this row's text as a category
@@ -66,29 +87,39 @@ class OnePass(nn.Module):
         word_width, width = encoder.config.hidden_size, config.etesa.width
         self.tagger = SpanTagger(word_width, config.tagger_width)
         self.khgcn = Khgcn(config.khgcn, word_width, affect_vectors)
-        self.etesa = Etesa(config.etesa, word_width, tag_count, relation_count)
-        self.name_projection = nn.Linear(2 * word_width, width)
-        self.affinity = nn.Linear(width, width, bias=False)
+        self.etesa = EtesaReader(config.etesa, word_width, tag_count, relation_count)
+        self.matcher = Matcher(word_width, width)
 
-    def pool_words(self, encoded: Tensor, piece_words: Tensor, words: Words) -> Tensor:
-        return dynamic_weighting(encoded, piece_words, words, self.config.khgcn.piece_decay)
-
-    def name_features(self, pieces: Tensor, piece_words: Tensor, encoded: Tensor) -> Tensor:
-        """A name in context, beside its plain embeddings, which training does not move."""
+    def read(self, pieces: Tensor, piece_words: Tensor, words: Words) -> Reading:
         plain = self.encoder.get_input_embeddings()(pieces.clamp(min=0).long())
-        means = [masked_mean(states, piece_words >= 0) for states in (encoded, plain)]
-        width = [self.encoder.config.hidden_size]
-        return torch.cat([functional.layer_norm(mean, width) for mean in means], -1)
+        both = torch.cat([encode(self.encoder, pieces), plain], -1)
+        both = dynamic_weighting(both, piece_words, words, self.config.khgcn.piece_decay)
+        width = self.encoder.config.hidden_size
+        halves = both[..., :width], both[..., width:]
+        return Reading(
+            halves[0], torch.cat([functional.layer_norm(h, [width]) for h in halves], -1)
+        )
 
-    def judge_categories(
-        self, states: Tensor, words: Words, aspects: Aspects, categories: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Return ETESA's logits and attention, and how well each term fits each category."""
-        states = self.etesa.convolve(self.etesa.read(states, words.tags, words.mask), words)
-        logits, attention = self.etesa.judge(states, categories, words.mask)
-        terms = masked_mean(states[aspects.rows], aspects.distance(words.positions) == 0)
-        affinity = (categories[aspects.rows] * self.affinity(terms)[:, None]).sum(-1)
-        return logits, attention, affinity
+    def name_features(self, arrays: dict[str, Tensor]) -> Tensor:
+        words = Words.of(arrays)
+        reading = self.read(arrays["pieces"], arrays["piece_words"], words)
+        return masked_mean(reading.features, words.mask)
+
+    def judge(
+        self, reading: Reading, words: Words, aspects: Aspects, categories: Tensor
+    ) -> Verdicts:
+        states = reading.states
+        polarity, term_attention = self.khgcn(states, words, aspects)
+        context = self.etesa.convolve(self.etesa.read(states, words.tags, words.mask), words)
+        logits, scores = self.matcher(context, reading.features, categories, words.mask)
+        return Verdicts(
+            polarity=polarity,
+            opinions=self.tagger.opinions(states, words, aspects),
+            term_attention=term_attention[:, 0],
+            categories=logits,
+            category_attention=scores.softmax(-1),
+            affinity=masked_mean(scores.transpose(1, 2)[aspects.rows], aspects.inside(words)),
+        )
 
     def forward(
         self,
@@ -105,19 +136,14 @@ class OnePass(nn.Module):
         categories: Tensor,  # (batch, categories, width), each a `name_vector`
     ) -> Answer:
         words = Words(heads, relations, tags, concepts, affect, tfidf)
-        encoded = encode(self.encoder, pieces)
-        states = self.pool_words(encoded, piece_words, words)
-        tag_probs = self.tagger.term_tags(states).softmax(-1)
+        reading = self.read(pieces, piece_words, words)
+        tag_probs = self.tagger.term_tags(reading.states).softmax(-1)
         found = find_terms(tag_probs, words, term_threshold, given)
-        # ONNX Runtime's LSTM crashes on an empty batch, so a spare span always goes along.
-        spare = zip(found, (0, 0, 1), strict=True)
-        aspects = Aspects(*(torch.cat([part, part.new_full((1,), end)]) for part, end in spare))
-
-        polarity, term_attention = self.khgcn(states, words, aspects)
-        opinions = best_opinions(self.tagger.opinions(states, words, aspects), words.positions)
-        logits, attention, affinity = self.judge_categories(states, words, aspects, categories)
-        inside = aspects.distance(words.positions) == 0
-        is_term = ((1 - tag_probs[..., OUTSIDE])[aspects.rows] * inside).max(1, keepdim=True)[0]
+        aspects = with_spare(found)
+        verdicts = self.judge(reading, words, aspects, categories)
+        opinions = best_opinions(verdicts.opinions, words.positions)
+        tagged = (1 - tag_probs[..., OUTSIDE])[aspects.rows] * aspects.inside(words)
+        is_term = tagged.max(1, keepdim=True)[0]
 
         def per_word(values: Tensor) -> Tensor:
             table = values.new_zeros(heads.shape[0], heads.shape[1], values.shape[1])
@@ -125,10 +151,10 @@ class OnePass(nn.Module):
 
         return Answer(
             term_spans=per_word(torch.cat([aspects.stops[:, None], opinions], 1)).int(),
-            term_scores=per_word(torch.cat([polarity.softmax(-1), is_term], 1)),
-            term_affinity=per_word(affinity),
-            term_attention=per_word(term_attention[:, 0]),
-            category_scores=logits.softmax(-1),
-            category_attention=attention,
-            name_vector=self.name_projection(self.name_features(pieces, piece_words, encoded)),
+            term_scores=per_word(torch.cat([verdicts.polarity.softmax(-1), is_term], 1)),
+            term_affinity=per_word(verdicts.affinity),
+            term_attention=per_word(verdicts.term_attention),
+            category_scores=verdicts.categories.softmax(-1),
+            category_attention=verdicts.category_attention,
+            name_vector=self.matcher.meaning(masked_mean(reading.features, words.mask)),
         )

@@ -54,6 +54,12 @@ def find_terms(tag_probs: Tensor, words: Words, threshold: Tensor, given: Tensor
     return Aspects(rows, starts, starts + lengths)
 
 
+def with_spare(aspects: Aspects) -> Aspects:
+    """ONNX Runtime's LSTM crashes on an empty batch, so a spare span always goes along."""
+    spare = zip(aspects, (0, 0, 1), strict=True)
+    return Aspects(*(torch.cat([part, part.new_full((1,), end)]) for part, end in spare))
+
+
 def best_opinions(logits: Tensor, positions: Tensor) -> Tensor:
     """(terms, 2): each term's likeliest opinion as (start, stop), or (0, 0) for none."""
     width = positions - positions[:, None]

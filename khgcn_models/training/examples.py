@@ -1,17 +1,14 @@
 """Labelled rows as training examples for the one-pass network."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
-from khgcn_models.errors import AspectmillError
 from khgcn_models.findings import POLARITIES
 from khgcn_models.graphs import Graph, GraphBuilder
-from khgcn_models.labelled import LabelledCategory, Row, read_rows
+from khgcn_models.labelled import LabelledCategory, Row
 from khgcn_models.parsing import Parse
-from khgcn_models.training.recipe import OnePassRecipe, Source, find_files
-from khgcn_models.training.rewriting import rewritten
+from khgcn_models.training.recipe import Source
 
 Verdicts = dict[str, set[int]]  # category -> its polarities
 
@@ -32,59 +29,31 @@ class Example:
     all_terms: bool  # whether it teaches the tagger
     categories: Verdicts | None
     topics: Verdicts | None
+    scheme: frozenset[str]  # if `topics` come from a closed list, that list
+    unlabelled: bool
 
 
-def read_all(data: Path, patterns: list[str]) -> list[Row]:
-    return [row for path in find_files(data, patterns) for row in read_rows(path)]
-
-
-def training_rows(recipe: OnePassRecipe, data: Path) -> list[list[Row]]:
-    """Each source's rows, less any text that is held out or that an earlier row has."""
-    seen = {_letters(row.text) for row in read_all(data, recipe.dev + recipe.held_out)}
-    by_source = []
-    for source in recipe.sources:
-        kept = []
-        for row in read_all(data, source.files):
-            if (key := _letters(row.text)) not in seen and _teaches_something(row, source):
-                seen.add(key)
-                kept.append(row)
-        if not kept:
-            raise AspectmillError(
-                f"{', '.join(source.files)} holds no row to train on. Each needs labels for "
-                f"{' or '.join(source.teaches)}, and a text that no dev or earlier file has."
+def make_examples(
+    rows: Sequence[Row], parses: Sequence[Parse], source: Source, builder: GraphBuilder
+) -> Iterator[Example]:
+    teaches = source.teaches
+    for row, parse in zip(rows, parses, strict=True):
+        # Categories label a whole row, so a row that must be cut teaches only its terms.
+        whole = builder.build_whole(parse) if teaches else None
+        names = row.topics if "topics" in teaches or "scheme" in teaches else None
+        for graph in [whole] if whole else builder.build(parse):
+            example = Example(
+                graph=graph,
+                terms=list(_term_labels(row, graph, source)) if teaches else [],
+                all_terms="terms" in teaches and row.terms is not None and row.terms_complete,
+                categories=_verdicts(row.categories if whole and "categories" in teaches else None),
+                topics=_verdicts(names if whole else None),
+                scheme=getattr(row, "scheme", frozenset()),
+                unlabelled=not teaches,
             )
-        by_source.append(kept + rewritten(kept, source.rewritten, recipe.seed))
-    return by_source
-
-
-def make_examples(row: Row, parse: Parse, source: Source, builder: GraphBuilder) -> list[Example]:
-    whole = builder.build_whole(parse)
-    # Categories label a whole row, so a row that must be cut teaches only its terms.
-    graphs = [whole] if whole else builder.build(parse)
-    examples = [
-        Example(
-            graph=graph,
-            terms=list(_term_labels(row, graph, source)),
-            all_terms="terms" in source.teaches and row.terms is not None and row.terms_complete,
-            categories=_verdicts(
-                row.categories if whole and "categories" in source.teaches else None
-            ),
-            topics=_verdicts(row.topics if whole and "topics" in source.teaches else None),
-        )
-        for graph in graphs
-    ]
-    return [e for e in examples if e.terms or e.all_terms or e.categories is not None]
-
-
-def _letters(text: str) -> str:
-    """The sets hold the same sentences with different case and spacing."""
-    return "".join(text.lower().split())
-
-
-def _teaches_something(row: Row, source: Source) -> bool:
-    return bool(row.terms) or any(
-        getattr(row, layer) is not None for layer in {"terms", "categories"} & set(source.teaches)
-    )
+            named = example.categories is not None or example.topics is not None
+            if example.terms or example.all_terms or named or example.unlabelled:
+                yield example
 
 
 def _term_labels(row: Row, graph: Graph, source: Source) -> Iterator[TermLabel]:

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from khgcn_models.training.dropout import use_byte_dropout
 from khgcn_models.training.recipe import NetworkRecipe
 
 _CHECKPOINT_STEPS = 320
@@ -21,12 +22,8 @@ class Progress:
     step: int = 0
     seconds: float = 0.0
     dev_scores: list[float] = field(default_factory=list)  # one per finished epoch
+    best_epoch: int = 0
     averaged: bool = False  # whether the kept weights are a mean of two epochs'
-
-    @property
-    def best_epoch(self) -> int:
-        """The later of equals, whose learning rate has fallen further."""
-        return max((score, epoch) for epoch, score in enumerate(self.dev_scores, 1))[1]
 
 
 def fit(
@@ -38,10 +35,13 @@ def fit(
     checkpoint: Path,
 ) -> Progress:
     """Train, and leave the network with the weights that score best on dev data."""
+    use_byte_dropout(network)
     batches = [batch for epoch in epochs for batch in epoch]
     optimizer, schedule = _optimizer(network, recipe, len(batches))
     parts: dict[str, Any] = {"network": network, "optimizer": optimizer, "schedule": schedule}
     progress, kept = Progress(), {}
+    if recipe.optimizer.average_with == 0:
+        kept["earlier"] = copy.deepcopy(network.state_dict())
     if checkpoint.exists():
         saved = torch.load(checkpoint, weights_only=True, map_location="cpu")
         progress, kept = Progress(**saved["progress"]), saved["kept"]
@@ -79,8 +79,9 @@ def fit(
             network.train()
             epoch = len(progress.dev_scores)
             bar.write(f"epoch {epoch}: dev score {progress.dev_scores[-1]:.2f}", file=bar.fp)
-            if progress.best_epoch == epoch:
-                kept["best"] = copy.deepcopy(network.state_dict())
+            # Within noise, the later epoch wins: its learning rate has fallen further.
+            if progress.dev_scores[-1] >= max(progress.dev_scores) - recipe.optimizer.tie:
+                progress.best_epoch, kept["best"] = epoch, copy.deepcopy(network.state_dict())
             if recipe.optimizer.average_with == epoch:
                 kept["earlier"] = copy.deepcopy(network.state_dict())
         if epoch_ended or progress.step % _CHECKPOINT_STEPS == 0:
@@ -94,7 +95,7 @@ def fit(
     if earlier := kept.get("earlier"):
         # Late epochs grow too sure of the training rows, and a mean with an earlier one is less so.
         network.load_state_dict({k: (v + earlier[k]) / 2 for k, v in kept["best"].items()})
-        progress.averaged = score_dev() > max(progress.dev_scores)
+        progress.averaged = score_dev() >= max(progress.dev_scores) - recipe.optimizer.tie
     if not progress.averaged:
         network.load_state_dict(kept["best"])
     return progress

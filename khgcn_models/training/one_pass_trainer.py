@@ -4,29 +4,51 @@ from pathlib import Path
 
 import numpy as np
 
-from khgcn_models.bundle import Settings
-from khgcn_models.evaluation import evaluate, predict
+from khgcn_models.bundle import Bundle, Curve, Settings
+from khgcn_models.calibration import fit_curve
+from khgcn_models.evaluation import Evaluation, evaluate, predict
 from khgcn_models.graphs import Arrays, stack
 from khgcn_models.inference import Backend
-from khgcn_models.labelled import read_rows
+from khgcn_models.labelled import Row, read_rows
 from khgcn_models.miner import Miner, question
 from khgcn_models.networks.one_pass import AXES, OnePass
 from khgcn_models.scheme import load_scheme
-from khgcn_models.scoring import Scores, category_scores, term_scores
+from khgcn_models.scoring import (
+    category_pairings,
+    category_scores,
+    outcomes,
+    term_pairings,
+    term_scores,
+)
 from khgcn_models.training.batches import epoch_batches
-from khgcn_models.training.examples import Example, make_examples, read_all, training_rows
+from khgcn_models.training.examples import Example, make_examples
+from khgcn_models.training.names import Kinship
 from khgcn_models.training.objective import Objective
 from khgcn_models.training.recipe import OnePassRecipe, find_files
+from khgcn_models.training.sources import read_sources
+from khgcn_models.training.teacher import Teacher
 from khgcn_models.training.trainer import Trainer
+from khgcn_models.training.weights import load_network
+
+_INHERITED = ("encoder", "encoder_credit", "lexicon", "max_pieces", "network")
+_ENOUGH_DEV_ROWS = 300  # to improve on the thresholds and curves of a `start`
 
 
 class OnePassTrainer(Trainer[OnePassRecipe]):
     network: OnePass
     axes = AXES
 
-    def __init__(self, recipe: OnePassRecipe, data: Path) -> None:
+    def __init__(self, recipe: OnePassRecipe, data: Path, **origins: Bundle) -> None:
         self._scheme, self._tests = load_scheme(recipe.categories), find_files(data, recipe.test)
-        super().__init__(recipe, data, training_rows(recipe, data), read_all(data, recipe.dev))
+        self.origins = origins
+        rows, dev = read_sources(recipe, data, list(self._scheme))
+        if start := origins.get("start"):
+            self.network, self.settings = load_network(start), start.manifest.settings
+            inherited = {key: start.manifest.training["recipe"][key] for key in _INHERITED}
+            recipe = OnePassRecipe.model_validate(recipe.model_dump() | inherited)
+            super().__init__(recipe, data, rows, dev, (start, self.network.encoder))
+            return
+        super().__init__(recipe, data, rows, dev)
         parser, width = self.frontend.parser, recipe.network.etesa.width
         self.settings = Settings(
             kind=recipe.kind, max_pieces=recipe.max_pieces, category_width=width
@@ -40,30 +62,51 @@ class OnePassTrainer(Trainer[OnePassRecipe]):
         )
 
     def lessons(self) -> tuple[list[list[list[Example]]], Objective]:
-        recipe, pools = self.recipe, []
+        recipe, categories = self.recipe, list(self._scheme)
+        labelled: list[tuple[list[Example], int]] = []
+        unlabelled: list[tuple[list[Example], int]] = []
         for source, rows, parses in zip(recipe.sources, self.rows, self.parses, strict=True):
-            examples = [
-                example
-                for row, parse in zip(rows, parses, strict=True)
-                for example in make_examples(row, parse, source, self.frontend.builder)
-            ]
-            pools.append((examples, source.per_epoch or len(examples)))
-        topics = {name for pool, _ in pools for example in pool for name in example.topics or ()}
+            pool = list(make_examples(rows, parses, source, self.frontend.builder))
+            (labelled if source.teaches else unlabelled).append(
+                (pool, source.per_epoch or len(pool))
+            )
+        epochs = epoch_batches(
+            [labelled, unlabelled], lambda example: len(example.graph.arrays["pieces"]), recipe
+        )
+        topics = {name for pool, _ in labelled for example in pool for name in example.topics or ()}
         names = sorted(topics | self._scheme.keys())
-        name_graphs = dict(zip(names, self.frontend.phrases(names), strict=True))
-        epochs = epoch_batches(pools, lambda example: len(example.graph.arrays["pieces"]), recipe)
         return epochs, Objective(
-            self.network, recipe.loss, list(self._scheme), name_graphs, len(epochs[0])
+            self.network,
+            recipe.loss,
+            categories,
+            dict(zip(names, self.frontend.phrases(names), strict=True)),
+            Kinship(names, recipe.synonyms),
+            Teacher(self.origins["teacher"], categories) if recipe.teacher else None,
+            len(epochs[0]),
         )
 
+    def tune(self, backend: Backend) -> None:
+        if self.recipe.start and len(self.dev) < _ENOUGH_DEV_ROWS:
+            return
+        super().tune(backend)
+        pairings = {"term_curve": term_pairings, "category_curve": category_pairings}
+        raw = self._predict_dev(
+            backend, self.settings.model_copy(update=dict.fromkeys(pairings, Curve()))
+        )
+        curves = {name: fit_curve(outcomes(pair(self.dev, raw))) for name, pair in pairings.items()}
+        self.settings = self.settings.model_copy(update=curves)
+
+    def _predict_dev(self, backend: Backend, settings: Settings) -> list[Row]:
+        return list(predict(Miner(self.frontend, backend, settings, self._scheme), self.dev))
+
     def dev_scores(self, backend: Backend, settings: Settings) -> dict[str, float]:
-        predicted = list(predict(Miner(self.frontend, backend, settings, self._scheme), self.dev))
+        predicted = self._predict_dev(backend, settings)
         return {
             "term": term_scores(self.dev, predicted)["f1"],
             "category": category_scores(self.dev, predicted)["f1"],
         }
 
-    def test_scores(self, backend: Backend) -> dict[str, dict[str, Scores]]:
+    def test_scores(self, backend: Backend) -> dict[str, Evaluation]:
         miner = Miner(self.frontend, backend, self.settings, self._scheme)
         return {path.name: evaluate(miner, list(read_rows(path))) for path in self._tests}
 

@@ -1,6 +1,5 @@
 """The papers' splits, read from the original files and checked against their tables."""
 
-import random
 from collections import Counter
 from pathlib import Path
 
@@ -24,13 +23,6 @@ def read_split(recipe: PaperRecipe, split: Split, data: Path) -> list[Row]:
                 "Use the original file, or change the recipe's counts."
             )
     return rows
-
-
-def hold_out(rows: list[Row], share: float) -> tuple[list[Row], list[Row]]:
-    """Training and dev rows. A sentence's rows stay together, and every seed gets the same."""
-    texts = sorted({row.text for row in rows})
-    dev = set(random.Random(0).sample(texts, max(round(share * len(texts)), 1)))
-    return [row for row in rows if row.text not in dev], [row for row in rows if row.text in dev]
 
 
 def _polarities(row: Row, recipe: PaperRecipe) -> list[str]:

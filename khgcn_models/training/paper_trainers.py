@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from khgcn_models.bundle import Settings
+from khgcn_models.evaluation import Evaluation
 from khgcn_models.findings import NONE, POLARITIES, Analysis, Term
 from khgcn_models.frontend import locate
 from khgcn_models.graphs import Arrays, Graph, stack
@@ -23,8 +24,9 @@ from khgcn_models.pairs import with_aspect, with_category
 from khgcn_models.revisers import CategoryReviser, TermReviser
 from khgcn_models.scoring import Scores, category_scores, given_term_scores
 from khgcn_models.training.batches import epoch_batches
-from khgcn_models.training.paper_data import hold_out, read_split
+from khgcn_models.training.paper_data import read_split
 from khgcn_models.training.recipe import EtesaRecipe, KhgcnRecipe, PaperRecipe
+from khgcn_models.training.sources import hold_out
 from khgcn_models.training.trainer import Trainer, as_tensors
 
 _Recipe = TypeVar("_Recipe", bound=PaperRecipe)
@@ -49,10 +51,11 @@ class PaperTrainer(Trainer[_Recipe]):
             logits = self.network(**inputs).logits
             return self.loss(logits, torch.tensor([p.label for p in batch], device=logits.device))
 
-        return epoch_batches(self.pools(), lambda p: len(p.arrays["pieces"]), self.recipe), loss
+        return epoch_batches([self.pools()], lambda p: len(p.arrays["pieces"]), self.recipe), loss
 
-    def test_scores(self, backend: Backend) -> dict[str, dict[str, Scores]]:
-        return {Path(self.recipe.test.file).name: self.scores(backend, self.settings, self._test)}
+    def test_scores(self, backend: Backend) -> dict[str, Evaluation]:
+        scores = self.scores(backend, self.settings, self._test)
+        return {Path(self.recipe.test.file).name: Evaluation(scores, {}, {}, {}, {})}
 
     def sample(self) -> Arrays:
         return stack([pair.arrays for pair in self.pools()[0][0][:2]])
@@ -135,7 +138,8 @@ class EtesaTrainer(PaperTrainer[EtesaRecipe]):
                     pairs.append(Pair(with_category(graph, phrase), POLARITIES.index(leaders[0])))
         judged = [pair for pair in pairs if pair.label != NONE]
         unjudged = [pair for pair in pairs if pair.label == NONE]
-        return [(judged, len(judged)), (unjudged, round(self.recipe.none_ratio * len(judged)))]
+        drawn = min(round(self.recipe.none_ratio * len(judged)), len(unjudged))
+        return [(judged, len(judged)), (unjudged, drawn)]
 
     def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         config, target = self.recipe.network, functional.one_hot(labels, NONE + 1)

@@ -3,9 +3,17 @@
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, TypeAdapter
+from pydantic import (
+    BaseModel,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    model_validator,
+)
 
 from khgcn_models.errors import AspectmillError, describe
 from khgcn_models.networks.etesa import EtesaConfig
@@ -27,13 +35,20 @@ class Credited(_Section):
     licence: str = "none stated"
 
 
+Layer = Literal["terms", "polarity", "opinions", "categories", "topics", "scheme"]
+
+
 class Source(Credited):
-    """Labelled files, as globs under the data folder, and the layers that they teach."""
+    """Files, as globs under the data folder, and the layers that their labels teach.
+
+    `scheme` teaches a set's own categories as free names. With no layer, the `teacher` labels it.
+    """
 
     files: list[str]
-    teaches: list[Literal["terms", "polarity", "opinions", "categories", "topics"]]
-    per_epoch: PositiveInt | None = None  # rows drawn afresh each epoch; all by default
-    rewritten: NonNegativeInt = 0  # added copies: run-ons, stray symbols, "decor/music"
+    teaches: list[Layer] = ["terms", "polarity", "opinions", "categories", "topics"]
+    rows_per_file: PositiveInt | None = None  # a sample; all by default
+    per_epoch: PositiveInt | None = None  # sentences drawn afresh each epoch; all by default
+    rewritten: NonNegativeInt = 0  # added hard copies: see `rewriting`
 
 
 class Split(_Section):
@@ -43,10 +58,12 @@ class Split(_Section):
 
 class Optimizer(_Section):
     epochs: PositiveInt = 3
-    average_with: PositiveInt | None = None  # try the mean of this epoch and the best one
+    tie: float = Field(default=0, ge=0)  # a later epoch is kept within so many points of the best
+    average_with: NonNegativeInt | None = None  # also try the mean with this epoch; 0 is the start
     batch_size: PositiveInt = 32
     sorted_batches: PositiveInt = 100  # how many are sorted by length together
     encoder_rate: PositiveFloat = 1.5e-4
+    frozen_layers: NonNegativeInt = 0  # the encoder's lowest, which then need no backward pass
     new_layer_rate: PositiveFloat = 7e-4
     clip: PositiveFloat = 5.0  # the largest norm of a gradient
     warmup: float = Field(default=0.06, ge=0, lt=1)  # share of the steps
@@ -67,11 +84,12 @@ class NetworkRecipe(_Section):
     kind: str
     name: str
     seed: int = 0
-    encoder: str
+    encoder: str = ""
     encoder_credit: str = ""
     parser: Path | None = None  # the shipped parser by default
     lexicon: str | None = "vader"  # or a CSV file under the data folder
     max_pieces: int = Field(default=96, ge=32, le=250)
+    dev_share: float = Field(default=0.1, gt=0, lt=1)  # of the training texts, if no file is named
     optimizer: Optimizer = Optimizer()
 
 
@@ -79,18 +97,28 @@ class OnePassRecipe(NetworkRecipe):
     kind: Literal["one-pass"]
     lexicon: str = "vader"
     categories: str = DEFAULT_SCHEME
-    network: OnePassConfig
+    # Each is "shipped", a bundle's folder, or a recipe that is trained first.
+    start: str | None = None  # brings its own encoder, parser, lexicon and network
+    teacher: str | None = None
+    synonyms: str | None = None  # a sentence encoder that tells which topics may mean the same
+    network: OnePassConfig = OnePassConfig()
     loss: LossWeights = LossWeights()
     sources: list[Source] = Field(min_length=1)
-    dev: list[str] = Field(min_length=1)  # these choose the epoch and the thresholds
+    dev: list[str] = []  # these choose the epoch and thresholds; else a share of the first source
     held_out: list[str] = []  # texts here and in `dev` are never trained on
+    held_out_names: list[str] = []  # no topic that holds one of these words is trained on
     test: list[str] = []  # scored last, for the model card
+
+    @model_validator(mode="after")
+    def _unlabelled_rows_have_a_teacher(self) -> Self:
+        if not (self.teacher or all(source.teaches for source in self.sources)):
+            raise ValueError("a source that teaches no layer needs a `teacher`")
+        return self
 
 
 class PaperRecipe(NetworkRecipe, Credited):
     train: Split
     test: Split
-    dev_share: float = Field(default=0.1, gt=0, lt=1)  # of the training sentences
     plain: bool = False  # the baseline: the encoder, and none of the paper's layers
     # ETESA's tables for SemEval-15 and -16 count distinct pairs, and omit each file's last row.
     semeval15_counting: bool = False

@@ -1,18 +1,16 @@
 """Choose a bundle's thresholds on dev data."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
-from khgcn_models.bundle import Settings, Thresholds
+from khgcn_models.bundle import Thresholds
 from khgcn_models.graphs import Arrays
 from khgcn_models.inference import Backend
-from khgcn_models.training.trainer import Trainer
 
 _CANDIDATES = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
 _NOISE = 1.0  # points of F1: about one standard error on a thousand labels
 
 
-class _Remembering:
+class Remembering:
     """Most thresholds act after the network, which need not run again for each."""
 
     def __init__(self, backend: Backend) -> None:
@@ -26,12 +24,8 @@ class _Remembering:
         return self._answers[key]
 
 
-def with_best_thresholds(trainer: Trainer[Any], backend: Backend) -> Settings:
-    def settings(**thresholds: float) -> Settings:
-        return trainer.settings.model_copy(update={"thresholds": Thresholds(**thresholds)})
-
-    backend = _Remembering(backend)
-    trials = [trainer.dev_scores(backend, settings(term=t, category=t)) for t in _CANDIDATES]
+def best_thresholds(dev_scores: Callable[[Thresholds], dict[str, float]]) -> Thresholds:
+    trials = [dev_scores(Thresholds(term=t, category=t)) for t in _CANDIDATES]
     best = {}
     for name in trials[0].keys() & Thresholds.model_fields.keys():
         # On a small file, many thresholds tie within noise. The one nearest to even odds is
@@ -41,4 +35,4 @@ def with_best_thresholds(trainer: Trainer[Any], backend: Backend) -> Settings:
             t for t, score in zip(_CANDIDATES, scores, strict=True) if score >= max(scores) - _NOISE
         ]
         best[name] = min(tied, key=lambda threshold: abs(threshold - 0.5))
-    return settings(**best)
+    return Thresholds(**best)

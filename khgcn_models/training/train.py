@@ -17,11 +17,10 @@ from khgcn_models.training.export import export
 from khgcn_models.training.one_pass_trainer import OnePassTrainer
 from khgcn_models.training.paper_trainers import EtesaTrainer, KhgcnTrainer
 from khgcn_models.training.parser import train_parser
-from khgcn_models.training.recipe import NetworkRecipe, ParserRecipe
-from khgcn_models.training.thresholds import with_best_thresholds
+from khgcn_models.training.recipe import NetworkRecipe, OnePassRecipe, ParserRecipe, load_recipe
 from khgcn_models.training.trainer import Trainer
 
-_TRAINERS: dict[str, Callable[[Any, Path], Trainer[Any]]] = {
+_TRAINERS: dict[str, Callable[..., Trainer[Any]]] = {
     "one-pass": OnePassTrainer,
     "khgcn": KhgcnTrainer,
     "etesa": EtesaTrainer,
@@ -35,12 +34,12 @@ def train(recipe: NetworkRecipe | ParserRecipe, data: Path, output: Path) -> str
     if isinstance(recipe, ParserRecipe):
         return train_parser(recipe, data, output)
 
-    trainer = make_trainer(recipe, data)
     work = output.absolute().with_name(f"{output.absolute().name}.training")
+    trainer = make_trainer(recipe, data, **_origins(recipe, data, work))
     progress = trainer.train(checkpoint(trainer, work))
     draft = write_bundle(trainer, work / "bundle")
     scores = trainer.test_scores(OnnxBackend(draft.folder / bundle.INT8_GRAPH))
-    card = write_card(draft, recipe, [len(rows) for rows in trainer.rows], progress, scores)
+    card = write_card(draft, trainer, progress, scores)
     if output.exists():
         output.rmdir()
     draft.folder.rename(output)
@@ -48,16 +47,29 @@ def train(recipe: NetworkRecipe | ParserRecipe, data: Path, output: Path) -> str
     return card
 
 
-def make_trainer(recipe: NetworkRecipe, data: Path) -> Trainer[Any]:
+def _origins(recipe: NetworkRecipe, data: Path, work: Path) -> dict[str, bundle.Bundle]:
+    """The recipe's `start` and `teacher`. One that is itself a recipe is trained first."""
+    origins = {}
+    for role in ("start", "teacher") if isinstance(recipe, OnePassRecipe) else ():
+        if name := getattr(recipe, role):
+            folder = bundle.SHIPPED if name == "shipped" else Path(name)
+            if not folder.is_dir() and not (folder := work / role).exists():
+                train(load_recipe(name), data, folder)
+            origins[role] = bundle.open_bundle(folder)
+    return origins
+
+
+def make_trainer(recipe: NetworkRecipe, data: Path, **origins: bundle.Bundle) -> Trainer[Any]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    return _TRAINERS[recipe.kind](recipe, data)
+    return _TRAINERS[recipe.kind](recipe, data, **origins)
 
 
 def checkpoint(trainer: Trainer[Any], folder: Path) -> Path:
     """Named after the settings and the rows, so that no other run resumes from it."""
-    rows = [row.model_dump() for source in trainer.rows for row in source]
-    content = json.dumps([trainer.recipe.model_dump(mode="json"), rows])
+    rows = [row.model_dump(exclude={"scheme"}) for source in trainer.rows for row in source]
+    origins = [origin.label for origin in trainer.origins.values()]
+    content = json.dumps([trainer.recipe.model_dump(mode="json"), rows, origins])
     folder.mkdir(parents=True, exist_ok=True)
     return folder / f"{hashlib.sha256(content.encode()).hexdigest()[:16]}.pt"
 
@@ -68,10 +80,10 @@ def write_bundle(trainer: Trainer[Any], folder: Path, threads: int = 0) -> bundl
     trainer.tokenizer.save(str(folder / bundle.TOKENIZER), pretty=False)
     trainer.knowledge.save(folder / bundle.KNOWLEDGE)
     ports = export(trainer.network, trainer.sample(), trainer.axes, folder)
-    backend = OnnxBackend(folder / bundle.INT8_GRAPH, threads=threads)
-    trainer.settings = with_best_thresholds(trainer, backend)
+    trainer.tune(OnnxBackend(folder / bundle.INT8_GRAPH, threads=threads))
     training = {
         "recipe": trainer.recipe.model_dump(mode="json", exclude={"parser"}),
         "encoder": trainer.encoder.config.to_diff_dict(),
+        "parser_sizes": [trainer.frontend.parser.tag_count, trainer.frontend.parser.relation_count],
     }
     return bundle.seal(folder, trainer.recipe.name, trainer.settings, ports, training)

@@ -1,29 +1,49 @@
 """What training any kind of network takes. A subclass supplies the data, loss and score."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
-from khgcn_models.bundle import PARSER, SHIPPED, Settings
+from khgcn_models.bundle import KNOWLEDGE, PARSER, SHIPPED, TOKENIZER, Bundle, Settings, Thresholds
 from khgcn_models.errors import AspectmillError, describe
+from khgcn_models.evaluation import Evaluation
 from khgcn_models.frontend import Frontend
 from khgcn_models.graphs import Arrays, GraphBuilder
 from khgcn_models.inference import Backend
 from khgcn_models.knowledge import Knowledge
 from khgcn_models.labelled import Row
+from khgcn_models.networks.encoder import ENCODER_OPTIONS
 from khgcn_models.parsing import Parser
-from khgcn_models.scoring import Scores
 from khgcn_models.training.lexicon import affect_vectors, read_lexicon
 from khgcn_models.training.loop import Progress, fit
 from khgcn_models.training.recipe import NetworkRecipe
+from khgcn_models.training.thresholds import Remembering, best_thresholds
 
 _Recipe = TypeVar("_Recipe", bound=NetworkRecipe)
+
+
+def training_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def _pretrained(name: str) -> tuple[Tokenizer, PreTrainedModel]:
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
+        encoder = AutoModel.from_pretrained(
+            name, attention_probs_dropout_prob=0.0, **ENCODER_OPTIONS
+        )
+    except (OSError, ValueError, TypeError) as error:
+        raise AspectmillError(
+            f"The encoder {name!r} cannot be loaded: {describe(error)}. "
+            "Name a BERT-style model on Hugging Face, or a folder that holds one."
+        ) from None
+    return Tokenizer.from_str(tokenizer.to_str()), encoder
 
 
 def as_tensors(arrays: Arrays, network: nn.Module) -> dict[str, Tensor]:
@@ -42,38 +62,44 @@ class TorchBackend:
 
 
 class Trainer(ABC, Generic[_Recipe]):
+    encoder: Any
     network: nn.Module
     settings: Settings
     axes: dict[str, tuple[str, ...]]  # see `export`
+    origins: Mapping[str, Bundle] = {}  # its `start` and `teacher`
 
-    def __init__(self, recipe: _Recipe, data: Path, rows: list[list[Row]], dev: list[Row]) -> None:
-        """`rows` holds the training rows of each of the recipe's sources."""
+    def __init__(
+        self,
+        recipe: _Recipe,
+        data: Path,
+        rows: list[list[Row]],
+        dev: list[Row],
+        start: tuple[Bundle, PreTrainedModel] | None = None,
+    ) -> None:
+        """`rows` holds each source's training rows. `start` is a bundle, with its encoder."""
         self.recipe, self.rows, self.dev = recipe, rows, dev
         torch.manual_seed(recipe.seed)
-        try:
-            tokenizer = AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer
-            self.encoder = AutoModel.from_pretrained(
-                recipe.encoder,
-                add_pooling_layer=False,
-                attention_probs_dropout_prob=0.0,
-                attn_implementation="eager",  # on short sentences, the fused kernel is slower
-            )
-        except (OSError, ValueError, TypeError) as error:
-            raise AspectmillError(
-                f"The encoder {recipe.encoder} cannot be loaded: {describe(error)}. "
-                "Name a BERT-style model on Hugging Face, or a folder that holds one."
-            ) from None
-        # Frozen, so that words which training never meets keep their place among the rest.
-        self.encoder.get_input_embeddings().weight.requires_grad_(False)
-
-        self.tokenizer = Tokenizer.from_str(tokenizer.to_str())
-        self.parser_folder = recipe.parser or SHIPPED / PARSER
+        self.parser_folder = (
+            start[0].folder / PARSER if start else recipe.parser or SHIPPED / PARSER
+        )
         parser = Parser(self.parser_folder)
         self.parses = [parser.parse([row.text for row in source]) for source in rows]
-        affect = read_lexicon(recipe.lexicon, data) if recipe.lexicon else {}
-        self.knowledge = Knowledge.count(affect, (p.words for ps in self.parses for p in ps))
+        if start:
+            bundle, self.encoder = start
+            self.tokenizer = Tokenizer.from_file(str(bundle.folder / TOKENIZER))
+            self.knowledge = Knowledge.load(bundle.folder / KNOWLEDGE)
+        else:
+            self.tokenizer, self.encoder = _pretrained(recipe.encoder)
+            affect = read_lexicon(recipe.lexicon, data) if recipe.lexicon else {}
+            self.knowledge = Knowledge.count(affect, (p.words for ps in self.parses for p in ps))
         builder = GraphBuilder(self.tokenizer, self.knowledge, recipe.max_pieces)
         self.frontend = Frontend(parser, builder)
+
+        # Frozen, so that words which training never meets keep their place among the rest.
+        self.encoder.get_input_embeddings().weight.requires_grad_(False)
+        if frozen := recipe.optimizer.frozen_layers:
+            for part in (self.encoder.embeddings, self.encoder.encoder.layer[:frozen]):
+                part.requires_grad_(False)
 
     def affect_vectors(self) -> Tensor:
         embeddings = self.encoder.get_input_embeddings().weight
@@ -84,10 +110,19 @@ class Trainer(ABC, Generic[_Recipe]):
             scores = self.dev_scores(TorchBackend(self.network), self.settings)
             return sum(scores.values()) / len(scores)
 
-        self.network.to("cuda" if torch.cuda.is_available() else "cpu")
+        self.network.to(training_device())
         progress = fit(self.network, self.recipe, *self.lessons(), score_dev, checkpoint)
         self.network.cpu()
         return progress
+
+    def tune(self, backend: Backend) -> None:
+        """Fit the settings to dev data."""
+        remembering = Remembering(backend)
+
+        def using(thresholds: Thresholds) -> Settings:
+            return self.settings.model_copy(update={"thresholds": thresholds})
+
+        self.settings = using(best_thresholds(lambda t: self.dev_scores(remembering, using(t))))
 
     @abstractmethod
     def lessons(self) -> tuple[list[list[Any]], Callable[[Any, int], Tensor]]:
@@ -98,7 +133,7 @@ class Trainer(ABC, Generic[_Recipe]):
         """What to maximise, under the name of the threshold that bears on it."""
 
     @abstractmethod
-    def test_scores(self, backend: Backend) -> dict[str, dict[str, Scores]]:
+    def test_scores(self, backend: Backend) -> dict[str, Evaluation]:
         """The scores of each test file."""
 
     @abstractmethod

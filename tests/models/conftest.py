@@ -48,3 +48,12 @@ def toy_data(tmp_path_factory):
         rows = itertools.starmap(labelled, itertools.product(openings, THINGS, VERDICTS))
         (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return folder
+
+
+@pytest.fixture(scope="session")
+def scores_of(cli):
+    def scores_of(bundle, file, categories):
+        options = ["--model", bundle, "--categories", categories, "--json"]
+        return json.loads(cli("evaluate", file, *options).stdout)[str(file)]
+
+    return scores_of

@@ -1,10 +1,21 @@
 import gzip
+import random
 
 import pytest
 
+from khgcn_models.bundle import Curve
+from khgcn_models.calibration import calibrated, calibration_error, fit_curve
 from khgcn_models.errors import AspectmillError
 from khgcn_models.labelled import Row, read_rows
-from khgcn_models.scoring import category_scores, given_term_scores, term_scores
+from khgcn_models.scoring import (
+    category_pairings,
+    category_scores,
+    confusion,
+    given_term_scores,
+    term_pairings,
+    term_scores,
+    triplet_scores,
+)
 
 POLARITY = {"+": "positive", "-": "negative", "0": "neutral"}
 
@@ -34,6 +45,60 @@ def test_categories_with_and_without_polarity():
     found = [row(categories=[("food", "-"), ("price", "-")]), row(categories=[("food", "+")])]
     assert category_scores(gold, found)["f1"] == 40
     assert category_scores(gold, found, polarity=False)["f1"] == 80
+
+
+def test_the_confusion_tables_count_each_label_and_finding_once():
+    gold = [
+        row(
+            (0, 5, "+"), (6, 9, "-"), (10, 12, "0"), categories=[("a", "+"), ("a", "-"), ("b", "-")]
+        )
+    ]
+    found = [
+        row(
+            (0, 7, "-"),
+            (11, 12, "+"),
+            (20, 22, "+"),
+            categories=[("a", "-"), ("b", "+"), ("c", "0")],
+        )
+    ]
+
+    def cells(pairings):
+        return {
+            (a, b): n for a, counts in confusion(pairings).items() for b, n in counts.items() if n
+        }
+
+    up, down, flat = POLARITY.values()
+    assert cells(term_pairings(gold, found)) == dict.fromkeys(
+        [(down, down), (flat, up), (up, "none"), ("none", up)], 1
+    )
+    assert cells(category_pairings(gold, found)) == dict.fromkeys(
+        [(down, down), (down, up), (up, "none"), ("none", flat)], 1
+    )
+
+
+def test_a_triplet_needs_the_exact_opinion():
+    gold, found = row((0, 2, "+"), (5, 7, "-")), row((0, 2, "+"), (5, 7, "-"))
+    assert triplet_scores([gold], [found])["count"] == 0
+    spans = [[(3, 4), (9, 10)], [(10, 14)], [(3, 4)], [(10, 13)]]
+    for term, opinions in zip(gold.terms + found.terms, spans, strict=True):
+        term.opinions = opinions
+    assert triplet_scores([gold], [found])["f1"] == 40
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_calibration_recovers_the_true_odds(seed):
+    rng = random.Random(seed)
+    truth = Curve(slope=rng.uniform(0.3, 0.6), shift=rng.uniform(-1, 0))
+    claims = [rng.betavariate(4, 0.6) for _ in range(5000)]
+    outcomes = [(claim, rng.random() < calibrated(claim, truth)) for claim in claims]
+    curve = fit_curve(outcomes)
+    assert curve.model_dump() == pytest.approx(truth.model_dump(), abs=0.12)
+    assert calibration_error(outcomes) > 0.08
+    assert calibration_error([(calibrated(p, curve), right) for p, right in outcomes]) < 0.03
+
+
+def test_calibration_without_evidence_changes_nothing():
+    assert fit_curve([]) == Curve()
 
 
 def test_given_terms():

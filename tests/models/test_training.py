@@ -1,7 +1,5 @@
 """Real training, export and serving, at toy size."""
 
-import json
-
 import duckdb
 import numpy as np
 import pytest
@@ -15,6 +13,7 @@ from khgcn_models.training import loop
 from khgcn_models.training.recipe import load_recipe
 from khgcn_models.training.train import make_trainer, write_bundle
 from khgcn_models.training.trainer import TorchBackend
+from khgcn_models.training.weights import load_network
 
 OPTIMIZER = """
 [optimizer]
@@ -30,7 +29,7 @@ dev = ["dev.jsonl"]
 test = ["test.jsonl"]
 network.tagger_width = 32
 network.khgcn = { width = 32, dropout = 0.1, residual = true }
-network.etesa = { width = 32, tag_width = 8, dropout = 0.1, match_width = 32, residual = true }
+network.etesa = { width = 32, tag_width = 8, dropout = 0.1, residual = true }
 
 [[sources]]
 files = ["train.jsonl"]
@@ -65,22 +64,39 @@ def bundles(cli, recipes, toy_data, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("kind", "options", "score", "figure"),
+    ("kind", "categories", "score", "figure"),
     [
-        ("one-pass", ["--categories=food,service"], "term_polarity_exact", "f1"),
-        ("one-pass", ["--categories=food,service"], "category_polarity", "f1"),
-        ("khgcn", [], "given_term", "accuracy"),
-        ("etesa", [], "category_polarity", "f1"),
+        ("one-pass", "food,service", "term_polarity_exact", "f1"),
+        ("one-pass", "food,service", "category_polarity", "f1"),
+        ("khgcn", "general", "given_term", "accuracy"),
+        ("etesa", "general", "category_polarity", "f1"),
     ],
 )
 def test_a_trained_bundle_has_learned_its_task(
-    cli, bundles, toy_data, kind, options, score, figure
+    scores_of, bundles, toy_data, kind, categories, score, figure
 ):
-    test = toy_data / "test.jsonl"
-    printed = cli("evaluate", test, "--model", bundles[kind], *options, "--json").stdout
-    result = json.loads(printed)[str(test)][score][figure]
+    result = scores_of(bundles[kind], toy_data / "test.jsonl", categories)[score][figure]
     assert result >= 90
     assert f"| {result:.1f} |" in (bundles[kind] / "MODEL_CARD.md").read_text()
+
+
+def test_a_student_learns_from_its_teacher_alone(
+    cli, scores_of, bundles, recipes, toy_data, tmp_path
+):
+    changes = [
+        f"teacher = '{bundles['one-pass']}'",
+        "sources = [{ files = ['train.jsonl'], teaches = [] }]",
+        "optimizer.epochs = 14",
+    ]
+    options = [f"--set={change}" for change in changes]
+    cli("train", recipes["one-pass"], "--data", toy_data, "-o", tmp_path / "student", *options)
+    scores = scores_of(tmp_path / "student", toy_data / "test.jsonl", "food,service")
+    assert min(scores["term_polarity"]["f1"], scores["category_polarity"]["f1"]) >= 90
+
+
+def test_a_papers_model_cannot_be_a_start(cli, bundles, recipes, toy_data, tmp_path):
+    options = ["--data", toy_data, "-o", tmp_path, f"--set=start = '{bundles['khgcn']}'"]
+    assert "one-pass bundle" in cli("train", recipes["one-pass"], *options, status=1).stderr
 
 
 def test_triton_hosts_both_papers_models_for_the_job(cli, bundles, start_triton, tmp_path):
@@ -149,7 +165,10 @@ def test_both_graphs_agree_with_torch_at_shapes_they_were_not_traced_with(
 ):
     trainer = make_trainer(load_recipe(str(recipes["one-pass"])), toy_data)
     trainer.network.eval()
-    write_bundle(trainer, tmp_path)
+    reloaded = load_network(write_bundle(trainer, tmp_path))
+    torch.testing.assert_close(
+        reloaded.state_dict(), trainer.network.state_dict(), atol=0.02, rtol=0
+    )
     graphs = trainer.frontend.phrases(["ok", "the unbelievably long wine list " * 5, "so so soup"])
     categories = np.random.default_rng(0).normal(size=(7, 32)).astype(np.float32)
     arrays = stack([graph.arrays for graph in graphs])
@@ -165,9 +184,11 @@ def test_both_graphs_agree_with_torch_at_shapes_they_were_not_traced_with(
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["nonesuch"], "one of: default, etesa-rest14"),
+        (["nonesuch"], "one of: default, draft, etesa-rest14"),
         (["default"], "Name the data folder with --data"),
         (["khgcn-lap14", "--set", "network.kappa=1"], "network.kappa"),
+        (["fine-tune"], "sources"),
+        (["draft", "--set", "sources = [{ files = [], teaches = [] }]"], "needs a `teacher`"),
         (["khgcn-lap14", "--set", "no toml"], "is not valid"),
     ],
 )

@@ -92,6 +92,33 @@ def test_evaluate(cli, rows):
     assert "66.7" in cli("evaluate", file).stdout
 
 
+def test_evaluate_breaks_the_scores_down(cli, rows):
+    def labelled(text, category, domain):
+        return {
+            "text": text,
+            "domain": domain,
+            "categories": [{"category": category, "polarity": "negative"}],
+        }
+
+    file = rows(
+        labelled("Far too expensive.", "price", "a"), labelled("Rude staff.", "quality", "b")
+    )
+    result = json.loads(cli("evaluate", file, "--json").stdout)[str(file)]
+    assert {name: s["f1"] for name, s in result["by_category"].items()} == {
+        "price": 100,
+        "quality": 0,
+    }
+    assert result["mistaken_for"] == {"quality": "customer service"}
+    assert result["confusion"]["categories"]["negative"] == {
+        "negative": 1,
+        "neutral": 0,
+        "positive": 0,
+        "none": 1,
+    }
+    assert result["by_domain"]["a"]["category"]["f1"] == 100
+    assert "found negative" in cli("evaluate", file).stdout
+
+
 def test_evaluate_says_how_to_score_another_scheme(cli, rows):
     file = rows(ROW | {"categories": [{"category": "DISPLAY#QUALITY", "polarity": "positive"}]})
     assert "--categories 'DISPLAY#QUALITY'" in cli("evaluate", file).stderr

@@ -1,0 +1,72 @@
+"""The free names with which a network learns to read a category that it never met."""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from transformers import AutoModel, AutoTokenizer
+
+from khgcn_models.aspects import normalize
+from khgcn_models.labelled import LabelledCategory, Row
+
+_AKIN = 0.55  # the cosine above which two names may mean the same
+_COMMON = 3  # uses that make a word a name in its own right
+
+
+def widened(rows: Sequence[Row]) -> None:
+    """Add the names that a row's topics imply: its terms, and "battery" for "battery life"."""
+    uses = Counter(topic.category for row in rows for topic in row.topics or ())
+    for row in rows:
+        if row.topics:
+            words = [
+                (w, t.polarity)
+                for t in row.topics
+                for w in t.category.split()
+                if uses[w] >= _COMMON
+            ]
+            terms = [(normalize(row.text[t.start : t.end]), t.polarity) for t in row.terms or ()]
+            row.topics += [
+                LabelledCategory(category=name, polarity=polarity)
+                for name, polarity in words + terms
+                if name.replace(" ", "", 1).isalpha()
+            ]
+
+
+class Kinship:
+    """A sentence on "flavor" is no evidence against "taste", though its labels omit that name."""
+
+    def __init__(self, names: Iterable[str], sentence_encoder: str | None) -> None:
+        ordered = sorted(names, key=len)
+        self._vectors = dict(zip(ordered, _embed(ordered, sentence_encoder), strict=True))
+
+    def doubtful(self, own: Iterable[str], candidates: Sequence[str]) -> list[bool]:
+        """For each candidate, whether it may be another name for one of a sentence's own."""
+        words = set().union(*map(_words, own))
+        shared = torch.tensor([_words(name) <= words for name in candidates], dtype=torch.bool)
+        if own and candidates:
+            shared |= (self._stack(candidates) @ self._stack(own).T).max(1).values > _AKIN
+        return shared.tolist()
+
+    def _stack(self, names: Iterable[str]) -> Tensor:
+        return torch.stack([self._vectors[name] for name in names])
+
+
+@functools.cache
+def _words(name: str) -> frozenset[str]:
+    return frozenset(map(normalize, name.split()))
+
+
+@torch.no_grad()
+def _embed(names: list[str], sentence_encoder: str | None) -> Tensor:
+    if not (sentence_encoder and names):
+        return torch.zeros(len(names), 1)
+    tokenizer = AutoTokenizer.from_pretrained(sentence_encoder)
+    model, vectors, remaining = AutoModel.from_pretrained(sentence_encoder), [], iter(names)
+    while batch := list(itertools.islice(remaining, 256)):
+        pieces = tokenizer(batch, padding=True, return_tensors="pt")
+        vectors.append((model(**pieces)[0] * pieces["attention_mask"][..., None]).sum(1))
+    return functional.normalize(torch.cat(vectors))
