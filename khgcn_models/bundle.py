@@ -25,7 +25,7 @@ FLOAT_GRAPH = "float.onnx"
 
 class Thresholds(BaseModel, frozen=True):
     term: float = 0.5  # that a word is part of a term
-    category: float = 0.5  # of a category's likeliest polarity
+    category: float = 0.5  # of a category's likeliest polarity; for ETESA, of all three
 
 
 class Curve(BaseModel, frozen=True):

@@ -35,21 +35,20 @@ def decode(
 ) -> Analysis:
     # A given term's confidence is that of its polarity alone, which the curve was not fitted to.
     terms = dict(_terms(text, graph, answer, given, _AS_IS if given else settings.term_curve))
-    scores, category_threshold = answer["category_scores"].copy(), settings.thresholds.category
+    scores, threshold = answer["category_scores"].copy(), settings.thresholds.category
     for term in terms.values():
         # A term that spells a category's name judges it, even if the model never met that name.
         if (c := _by_aspect(names).get(term.aspect)) is not None:
             polarity = POLARITIES.index(term.polarity)
-            if scores[c, :NONE].max() <= category_threshold:
+            if scores[c, :NONE].max() <= threshold:
                 scores[c, polarity] = max(scores[c, polarity], term.confidence)
-    likeliest = scores[:, :NONE].max()
-    if terms and category_threshold / 2 < likeliest <= category_threshold:
+    strength = scores[:, :NONE].max(1)
+    judged = strength > threshold
+    if terms and strength.max() > threshold / 2:
         # A judged term is a verdict on something, so its sentence's likeliest category needs less.
-        category_threshold = float(np.nextafter(likeliest, np.float32(0)))
-    attention = answer.get("category_attention")
-    categories = decode_categories(
-        text, graph, scores, attention, names, category_threshold, settings.category_curve
-    )
+        judged[strength.argmax()] = True
+    attention, curve = answer.get("category_attention"), settings.category_curve
+    categories = decode_categories(text, graph, scores, attention, names, judged, curve)
 
     def placed(first: int, term: Term) -> Term:
         agreement = np.log(scores[:, POLARITIES.index(term.polarity)] + 1e-9)
@@ -115,10 +114,10 @@ def decode_categories(
     scores: Floats,
     attention: Floats | Mapping[int, Floats] | None,
     names: Sequence[str],
-    threshold: float,
+    judged: NDArray[np.bool_],
     curve: Curve = _AS_IS,
 ) -> dict[int, Category]:
-    """The categories that the sentence judges, by their place in `names`."""
+    """The `judged` categories with their verdicts, by their place in `names`."""
     start, end = graph.span
     return {
         c: Category(
@@ -129,7 +128,7 @@ def decode_categories(
             sentence_end=end,
             attention=() if attention is None else attention_over(graph, attention[c]),
         )
-        for c in np.flatnonzero(scores[:, :NONE].max(1) > threshold).tolist()
+        for c in np.flatnonzero(judged).tolist()
     }
 
 

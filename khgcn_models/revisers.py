@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khgcn_models.decoding import attention_over, decode_categories, verdict
-from khgcn_models.findings import Analysis, Category, Term
+from khgcn_models.findings import NONE, Analysis, Category, Term
 from khgcn_models.frontend import Frontend, locate
 from khgcn_models.inference import Backend, infer
 from khgcn_models.pairs import with_aspect, with_category
@@ -69,8 +69,10 @@ class CategoryReviser:
         for analysis in analyses:
             analysis.categories = []
         for s, (analysis, graph) in enumerate(sentences):
+            # Focal loss spreads a pair's odds over the polarities, so they are counted together.
+            judged = 1 - scores[s, :, NONE] > self._threshold
             found = decode_categories(
-                analysis.text, graph, scores[s], attention.get(s), self._names, self._threshold
+                analysis.text, graph, scores[s], attention.get(s), self._names, judged
             )
             analysis.categories += found.values()
         for analysis in analyses:
