@@ -45,6 +45,7 @@ class Settings(BaseModel, frozen=True):
     thresholds: Thresholds = Thresholds()
     term_curve: Curve = Curve()
     category_curve: Curve = Curve()
+    familiar: tuple[str, ...] = ()  # the category names that training met often, as `name_key`s
 
 
 class Port(BaseModel, frozen=True):

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 from tokenizers import Tokenizer
 
+from khgcn_models.aspects import normalize
 from khgcn_models.bundle import KNOWLEDGE, PARSER, TOKENIZER, Bundle
 from khgcn_models.errors import AspectmillError
 from khgcn_models.findings import Span
@@ -29,7 +30,7 @@ class Frontend(NamedTuple):
 
     def phrases(self, names: Sequence[str]) -> list[Graph]:
         """Category names or descriptions. "FOOD#STYLE_OPTIONS" is read as "food style options"."""
-        plain = [name.lower().replace("#", " ").replace("_", " ") for name in names]
+        plain = list(map(_plain, names))
         graphs = []
         for name, parse in zip(names, self.parser.parse(plain), strict=True):
             if (graph := self.builder.build_whole(parse)) is None:
@@ -38,6 +39,15 @@ class Frontend(NamedTuple):
                 )
             graphs.append(graph)
         return graphs
+
+
+def name_key(name: str) -> str:
+    """The same for "Zippers" and "zipper"."""
+    return normalize(_plain(name))
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("#", " ").replace("_", " ")
 
 
 def locate(text: str, graphs: Sequence[Graph], span: Span) -> tuple[Graph, range]:

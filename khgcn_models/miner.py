@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 from khgcn_models.aspects import normalize
 from khgcn_models.bundle import Settings
 from khgcn_models.decoding import ATTENTION_OUTPUTS, OUTPUTS, decode
-from khgcn_models.findings import Analysis, Span, Term
-from khgcn_models.frontend import Frontend, locate
+from khgcn_models.findings import NONE, Analysis, Span, Term
+from khgcn_models.frontend import Frontend, locate, name_key
 from khgcn_models.graphs import Arrays, Graph
 from khgcn_models.inference import Backend, infer
 from khgcn_models.revisers import Reviser
 from khgcn_models.scheme import Scheme
 
 _DESCRIPTION_SHARE = 0.3  # of a category's vector; its name gives the rest
+# Training never set an unfamiliar name apart from its neighbours, so "warranty" claims refunds too.
+_UNFAMILIAR_ODDS = 0.25
 
 
 def question(
@@ -46,6 +48,11 @@ class Miner:
         self._frontend, self._backend, self._revisers = frontend, backend, revisers
         self._settings = settings
         self._categories = self._encode(self.names)
+        self._odds = np.ones((len(self.names), NONE + 1), np.float32)
+        familiar = set(settings.familiar)
+        self._odds[[name_key(name) not in familiar for name in self.names], :NONE] = (
+            _UNFAMILIAR_ODDS
+        )
         described = {i: text for i, text in enumerate(scheme.values()) if text.strip()}
         shift = self._encode(list(described.values())) - self._categories[list(described)]
         self._categories[list(described)] += _DESCRIPTION_SHARE * shift
@@ -104,6 +111,8 @@ class Miner:
             ),
         ):
             text, graph, given = sentences[i]
+            scores = answer["category_scores"] * self._odds
+            answer["category_scores"] = scores / scores.sum(1, keepdims=True)
             found[i] = decode(text, graph, answer, self.names, self._settings, given=bool(given))
         return [found[i] for i in range(len(sentences))]
 

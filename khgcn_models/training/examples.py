@@ -10,7 +10,7 @@ from khgcn_models.labelled import LabelledCategory, Row
 from khgcn_models.parsing import Parse
 from khgcn_models.training.recipe import Source
 
-Verdicts = dict[str, set[int]]  # category -> its polarities
+Verdicts = dict[str, set[int]]  # category -> its polarities, or none if they are not known
 
 
 class TermLabel(NamedTuple):
@@ -38,15 +38,16 @@ def make_examples(
 ) -> Iterator[Example]:
     teaches = source.teaches
     for row, parse in zip(rows, parses, strict=True):
-        # Categories label a whole row, so a row that must be cut teaches only its terms.
         whole = builder.build_whole(parse) if teaches else None
         names = row.topics if "topics" in teaches or "scheme" in teaches else None
         for graph in [whole] if whole else builder.build(parse):
+            terms = list(_term_labels(row, graph, source)) if teaches else []
+            categories = _verdicts(row.categories if "categories" in teaches else None)
             example = Example(
                 graph=graph,
-                terms=list(_term_labels(row, graph, source)) if teaches else [],
+                terms=terms,
                 all_terms="terms" in teaches and row.terms is not None and row.terms_complete,
-                categories=_verdicts(row.categories if whole and "categories" in teaches else None),
+                categories=categories if whole or not categories else _placed(categories, terms),
                 topics=_verdicts(names if whole else None),
                 scheme=getattr(row, "scheme", frozenset()),
                 unlabelled=not teaches,
@@ -54,6 +55,14 @@ def make_examples(
             named = example.categories is not None or example.topics is not None
             if example.terms or example.all_terms or named or example.unlabelled:
                 yield example
+
+
+def _placed(categories: Verdicts, terms: list[TermLabel]) -> Verdicts:
+    """For one sentence of a long row. Only its terms can tell which categories are its own."""
+    return {
+        name: {t.polarity for t in terms if t.category == name and t.polarity is not None}
+        for name in categories
+    }
 
 
 def _term_labels(row: Row, graph: Graph, source: Source) -> Iterator[TermLabel]:
@@ -74,6 +83,7 @@ def _verdicts(labels: list[LabelledCategory] | None) -> Verdicts | None:
         return None
     verdicts: Verdicts = {}
     for label in labels:
+        polarities = verdicts.setdefault(label.category, set())
         if label.polarity:
-            verdicts.setdefault(label.category, set()).add(POLARITIES.index(label.polarity))
+            polarities.add(POLARITIES.index(label.polarity))
     return verdicts

@@ -11,10 +11,12 @@ from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
 from khgcn_models.aspects import normalize
+from khgcn_models.frontend import name_key
 from khgcn_models.labelled import LabelledCategory, Row
 
 _AKIN = 0.55  # the cosine above which two names may mean the same
 _COMMON = 3  # uses that make a word a name in its own right
+_FAMILIAR = 10  # rows
 
 
 def widened(rows: Sequence[Row]) -> None:
@@ -34,6 +36,12 @@ def widened(rows: Sequence[Row]) -> None:
                 for name, polarity in words + terms
                 if name.replace(" ", "", 1).isalpha()
             ]
+
+
+def familiar(rows: Iterable[Row], known: Iterable[str]) -> tuple[str, ...]:
+    """The `known` names, and the topics that these rows teach often enough."""
+    uses = Counter(key for row in rows for key in {name_key(t.category) for t in row.topics or ()})
+    return tuple(sorted({*map(name_key, known), *(key for key in uses if uses[key] >= _FAMILIAR)}))
 
 
 class Kinship:

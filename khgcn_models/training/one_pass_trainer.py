@@ -1,5 +1,6 @@
 """Training the one-pass network."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from khgcn_models.scoring import (
 )
 from khgcn_models.training.batches import epoch_batches
 from khgcn_models.training.examples import Example, make_examples
-from khgcn_models.training.names import Kinship
+from khgcn_models.training.names import Kinship, familiar
 from khgcn_models.training.objective import Objective
 from khgcn_models.training.recipe import OnePassRecipe, find_files
 from khgcn_models.training.sources import read_sources
@@ -43,23 +44,20 @@ class OnePassTrainer(Trainer[OnePassRecipe]):
         self.origins = origins
         rows, dev = read_sources(recipe, data, list(self._scheme))
         if start := origins.get("start"):
-            self.network, self.settings = load_network(start), start.manifest.settings
             inherited = {key: start.manifest.training["recipe"][key] for key in _INHERITED}
             recipe = OnePassRecipe.model_validate(recipe.model_dump() | inherited)
+            self.network, settings = load_network(start), start.manifest.settings
             super().__init__(recipe, data, rows, dev, (start, self.network.encoder))
-            return
-        super().__init__(recipe, data, rows, dev)
-        parser, width = self.frontend.parser, recipe.network.etesa.width
-        self.settings = Settings(
-            kind=recipe.kind, max_pieces=recipe.max_pieces, category_width=width
-        )
-        self.network = OnePass(
-            recipe.network,
-            self.encoder,
-            self.affect_vectors(),
-            parser.tag_count,
-            parser.relation_count,
-        )
+        else:
+            super().__init__(recipe, data, rows, dev)
+            parser, width = self.frontend.parser, recipe.network.etesa.width
+            settings = Settings(
+                kind=recipe.kind, max_pieces=recipe.max_pieces, category_width=width
+            )
+            sizes = parser.tag_count, parser.relation_count
+            self.network = OnePass(recipe.network, self.encoder, self.affect_vectors(), *sizes)
+        names = familiar(itertools.chain(*rows), [*settings.familiar, *self._scheme])
+        self.settings = settings.model_copy(update={"familiar": names})
 
     def lessons(self) -> tuple[list[list[list[Example]]], Objective]:
         recipe, categories = self.recipe, list(self._scheme)

@@ -17,17 +17,20 @@ def read_sources(
 ) -> tuple[list[list[Row]], list[Row]]:
     """Each source's rows, less any text that is held out or that an earlier row has; and dev."""
     dev = _read_all(data, recipe.dev)
+    _check_categories(dev, categories, recipe.dev)
     seen = {_letters(row.text) for row in dev + _read_all(data, recipe.held_out)}
     by_source = []
     for source in recipe.sources:
-        kept = []
+        distinct: dict[object, Row] = {}
         for path in find_files(data, source.files):
             for row in _read(path, source):
-                if (key := _letters(row.text)) not in seen and _teaches_something(row, source):
-                    seen.add(key)
-                    kept.append(row)
+                if (text := _letters(row.text)) not in seen and _teaches_something(row, source):
+                    # Some files give each of a sentence's terms a row of its own.
+                    distinct.setdefault(text if row.terms_complete else (text, *row.spans), row)
+        kept = list(distinct.values())
+        seen.update(_letters(row.text) for row in kept)
         if "categories" in source.teaches:
-            _spell_categories(kept, categories, source)
+            _check_categories(kept, categories, source.files)
         if not dev:
             kept, dev = hold_out(kept, recipe.dev_share)
         if not kept:
@@ -58,11 +61,15 @@ def _read(path: Path, source: Source) -> list[Row]:
     if "scheme" in source.teaches:
         scheme = frozenset(label.category for row in rows for label in row.categories or ())
         rows = [row.model_copy(update={"topics": row.categories, "scheme": scheme}) for row in rows]
-    return random.Random(0).sample(rows, min(source.rows_per_file or len(rows), len(rows)))
+    wanted = source.rows_per_file
+    return random.Random(0).sample(rows, wanted) if wanted and wanted < len(rows) else rows
 
 
-def _spell_categories(rows: Sequence[Row], categories: list[str], source: Source) -> None:
-    """A label outside the scheme would teach nothing, and a misspelt one the opposite."""
+def _check_categories(rows: Sequence[Row], categories: list[str], files: list[str]) -> None:
+    """Spell them as the scheme does, and list each term's under its row.
+
+    A category that a row does not list is taught as absent, so a slip would teach the opposite.
+    """
     spellings = {name.lower(): name for name in categories}
     labels: list[LabelledCategory | LabelledTerm] = []
     for row in rows:
@@ -72,10 +79,18 @@ def _spell_categories(rows: Sequence[Row], categories: list[str], source: Source
             label.category = spellings.get(label.category.strip().lower(), label.category)
     if unknown := {label.category for label in labels if label.category} - set(categories):
         raise AspectmillError(
-            f"{', '.join(source.files)} has categories outside the recipe's scheme: "
-            f"{', '.join(sorted(unknown))}. Correct them, or name them in the recipe, as in: "
-            f'categories = "general,{min(unknown)}"'
+            f"{', '.join(files)} has categories outside the recipe's scheme: "
+            f"{', '.join(sorted(unknown))}. Correct them, or set the recipe's `categories` to the "
+            "scheme by which the rows were labelled, as it was given to --categories."
         )
+    for row in rows:
+        if row.categories is not None:
+            listed = {(label.category, label.polarity) for label in row.categories}
+            row.categories += [
+                LabelledCategory(category=term.category, polarity=term.polarity)
+                for term in row.terms or ()
+                if term.category and term.polarity and (term.category, term.polarity) not in listed
+            ]
 
 
 def _withhold(rows: Sequence[Row], names: list[str]) -> None:
@@ -91,9 +106,7 @@ def _letters(text: str) -> str:
 
 
 def _teaches_something(row: Row, source: Source) -> bool:
-    layers = {"terms": row.terms, "categories": row.categories, "scheme": row.categories}
-    return (
-        not source.teaches
-        or bool(row.terms)
-        or any(layers.get(name) is not None for name in source.teaches)
-    )
+    layers = {"terms": row.terms, "categories": row.categories, "topics": row.topics}
+    layers["scheme"] = row.categories
+    labelled = bool(row.terms) or any(layers.get(name) is not None for name in source.teaches)
+    return bool(row.text.strip()) and (labelled or not source.teaches)

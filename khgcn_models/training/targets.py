@@ -66,7 +66,7 @@ def make_targets(
             ends = (term.opinion[0], term.opinion[-1]) if term.opinion else (length, length)
             opinion_ends[t, (0, 1), ends] = 1
             opinion_words[t, term.opinion] = True
-        if term.category in column and term.category in (batch[row].categories or ()):
+        if term.category in column and (batch[row].categories or {}).get(term.category):
             term_category[t, column[term.category]] = 1
             evidence[row, column[term.category], [*term.words, *(term.opinion or ())]] = True
 

@@ -53,8 +53,10 @@ def _origins(recipe: NetworkRecipe, data: Path, work: Path) -> dict[str, bundle.
     for role in ("start", "teacher") if isinstance(recipe, OnePassRecipe) else ():
         if name := getattr(recipe, role):
             folder = bundle.SHIPPED if name == "shipped" else Path(name)
-            if not folder.is_dir() and not (folder := work / role).exists():
-                train(load_recipe(name), data, folder)
+            if not folder.is_dir():
+                earlier = load_recipe(name)
+                if not (folder := work / f"{role}-{_digest(earlier.model_dump_json())}").exists():
+                    train(earlier, data, folder)
             origins[role] = bundle.open_bundle(folder)
     return origins
 
@@ -71,7 +73,11 @@ def checkpoint(trainer: Trainer[Any], folder: Path) -> Path:
     origins = [origin.label for origin in trainer.origins.values()]
     content = json.dumps([trainer.recipe.model_dump(mode="json"), rows, origins])
     folder.mkdir(parents=True, exist_ok=True)
-    return folder / f"{hashlib.sha256(content.encode()).hexdigest()[:16]}.pt"
+    return folder / f"{_digest(content)}.pt"
+
+
+def _digest(content: str) -> str:
+    return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
 def write_bundle(trainer: Trainer[Any], folder: Path, threads: int = 0) -> bundle.Bundle:

@@ -1,6 +1,7 @@
 """What training is shown: hard copies, batches and the labels of free names."""
 
 import itertools
+import json
 import random
 
 import pytest
@@ -11,9 +12,10 @@ from khgcn_models.labelled import Row, read_rows
 from khgcn_models.training.batches import epoch_batches
 from khgcn_models.training.dropout import use_byte_dropout
 from khgcn_models.training.examples import make_examples
-from khgcn_models.training.names import Kinship, widened
+from khgcn_models.training.names import Kinship, familiar, widened
 from khgcn_models.training.recipe import Source, load_recipe
 from khgcn_models.training.rewriting import rewritten
+from khgcn_models.training.sources import read_sources
 from khgcn_models.training.targets import make_targets
 
 GOOD, THINGS = ("lovely", "superb"), ("soup", "bread", "pasta", "waiter")
@@ -58,6 +60,11 @@ def test_a_topic_implies_its_common_words_and_its_terms():
     assert [topic.category for topic in rows[0].topics] == ["battery life", "battery", "cell"]
 
 
+def test_a_name_is_familiar_if_it_is_in_the_scheme_or_often_a_topic():
+    rows = [topical("Bad.", name) for name in ["Zippers"] * 5 + ["zipper"] * 5 + ["hem"] * 9]
+    assert familiar(rows, ["FOOD#PRICES"]) == ("food price", "zipper")
+
+
 def test_an_unlisted_name_is_a_negative_only_where_the_labels_can_tell(frontend):
     rows = [topical("It dies.", "battery life"), topical("Cold.", "food", scheme={"food", "ads"})]
     source, names = (
@@ -69,6 +76,21 @@ def test_an_unlisted_name_is_a_negative_only_where_the_labels_can_tell(frontend)
     verdicts = make_targets(batch, [], names, Kinship(names, None), torch.device("cpu")).verdicts
     classes = verdicts.argmax(-1).masked_fill(verdicts.sum(-1) == 0, -1)
     assert classes.tolist() == [[NONE, -1, 0, NONE], [NONE, -1, -1, 0]]
+
+
+def test_corrected_rows_teach_what_they_say(frontend, tmp_path):
+    term = {"start": 0, "end": 3, "polarity": "negative", "category": "Zipper"}
+    row = {"terms": [term], "categories": [{"category": "price"}]}
+    texts = {"dev": "Zip died.", "train": "Zip broke. " + "We went home. " * 30}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(json.dumps(row | {"text": text}))
+    recipe = load_recipe("fine-tune", ['dev = ["dev"]', 'sources = [{ files = ["train"] }]'])
+    [rows], [dev] = read_sources(recipe, tmp_path, ["zipper", "price"])
+    assert dev.terms[0].category == "zipper"
+    parses = frontend.parser.parse([rows[0].text])
+    first, second, *_ = make_examples(rows, parses, recipe.sources[0], frontend.builder)
+    assert first.categories == {"zipper": {0}, "price": set()}
+    assert second.categories == {"zipper": set(), "price": set()}
 
 
 def test_byte_dropout_drops_its_share_and_keeps_the_mean():

@@ -91,6 +91,23 @@ def test_categories_are_given_by_name():
     ]
 
 
+@pytest.mark.parametrize(
+    ("scheme", "text", "expected"),
+    [
+        (
+            "restaurants",
+            "Superb cocktails, but the waiter ignored us.",
+            {"drinks": UP, "service": DOWN},
+        ),
+        ("hotels", "The mattress was lumpy.", {"bed": DOWN}),
+        ("laptops", "The screen is gorgeous.", {"display": UP}),
+        ("apps", "It crashes whenever I open it.", {"bugs": DOWN}),
+    ],
+)
+def test_the_built_in_schemes(scheme, text, expected):
+    assert {c.category: c.polarity for c in Analyzer(scheme).analyze(text).categories} == expected
+
+
 def test_a_result_does_not_depend_on_its_batch(analyzer):
     texts = [text[-300:] for text, _ in TERMS.values()] * 3
     random.Random(0).shuffle(texts)
