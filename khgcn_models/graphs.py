@@ -20,6 +20,7 @@ Arrays = dict[str, NDArray[Any]]
 
 PADDING = -1  # in `pieces`, `piece_words` and `heads`; the other arrays are padded with 0
 _PADDED_ARRAYS = ("pieces", "piece_words", "heads")
+_PIECE_ARRAYS = ("pieces", "piece_words", "segments")  # the others have one entry per word
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,11 +131,13 @@ class GraphBuilder:
 
 
 def stack(sentences: Sequence[Arrays], length: int | None = None) -> Arrays:
-    """Pad sentences into one batch: to `length` pieces and words, or else to the longest."""
+    """Pad sentences into one batch: to the longest, or to the room that `length` pieces give."""
     batch = {}
     for name, first in sentences[0].items():
         rows = [sentence[name] for sentence in sentences]
-        shape = (len(rows), length or max(map(len, rows)))
+        # Two pieces open and close a sentence, and are no words.
+        size = length and (length if name in _PIECE_ARRAYS else length - 2)
+        shape = (len(rows), size or max(map(len, rows)))
         batch[name] = np.full(shape, PADDING if name in _PADDED_ARRAYS else 0, first.dtype)
         for i, row in enumerate(rows):
             batch[name][i, : len(row)] = row

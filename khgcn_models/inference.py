@@ -20,7 +20,7 @@ def bucket(length: int) -> int:
     It depends on that sentence alone, so its arithmetic is the same in any batch. Triton
     merges only requests of equal shape, so there are few lengths.
     """
-    step = 4 if length <= 48 else 16
+    step = 2 if length <= 48 else 8
     return -(-length // step) * step
 
 

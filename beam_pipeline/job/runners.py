@@ -3,7 +3,6 @@
 import logging
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +20,7 @@ from loky.process_executor import TerminatedWorkerError
 
 from beam_pipeline.job.progress import say
 from beam_pipeline.job.spec import Job
+from beam_pipeline.process import travel_light
 from beam_pipeline.store.folder import Folder
 from khgcn_models.errors import AspectmillError, describe
 
@@ -160,8 +160,7 @@ def _shares(elements: Sequence[Any], workers: int) -> Iterator[Sequence[Any]]:
 
 def _start_worker(driver: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the driver's to handle
-    # spaCy loads torch wherever it is installed, which would cost each worker 200 MB for nothing.
-    sys.modules["torch"] = None  # type: ignore[assignment]
+    travel_light()
 
     def leave_with_driver() -> None:
         while os.getppid() == driver:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import apache_beam as beam
@@ -11,6 +12,7 @@ from beam_pipeline.job.runners import Phase, execute
 from beam_pipeline.job.spec import Job
 from beam_pipeline.job.survey import InputFile
 from beam_pipeline.job.work import WorkFiles
+from beam_pipeline.reading.inputs import size
 from beam_pipeline.reading.reader import read_file
 from beam_pipeline.reading.records import Record, Reject
 from beam_pipeline.reading.rows import storable
@@ -21,6 +23,7 @@ Row = dict[str, Any]
 _CHUNK_CHARACTERS = 1_000_000
 _DONE = ".done"  # written after a file's last chunk
 _ROW_OVERHEAD = 50  # counted as characters, so that rows with no text still fill a chunk
+_FEW_FILES, _FEW_BYTES = 500, 5_000_000  # these are read sooner than workers would start
 
 
 class StageFiles(beam.PTransform):  # type: ignore[type-arg]
@@ -39,6 +42,8 @@ def stage(job: Job, files: list[InputFile], keep: tuple[str, ...], work: Folder)
         done = set(staged.folder.names(_DONE))
         return [file for file in files if f"{file.number}{_DONE}" not in done]
 
+    if len(files) < _FEW_FILES and sum(size(file.path) for file in files) < _FEW_BYTES:
+        job = replace(job, workers=1)
     execute(Phase(StageFiles(job, keep, staged), unfinished, staged.folder), job)
 
 

@@ -39,6 +39,11 @@ def checksum(path: str) -> int:
     return int(fs.checksum(name))
 
 
+def size(path: str) -> int:
+    fs, name = locate(path)
+    return int(fs.size(name))
+
+
 def _in_counting_order(path: str) -> tuple[str, str]:
     """A later file wins an edit, so export-10 must follow export-9."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), path), path

@@ -17,25 +17,24 @@ from torch import nn
 
 from khgcn_models.bundle import FLOAT_GRAPH, INT8_GRAPH, WEIGHTS, Port
 from khgcn_models.graphs import Arrays
+from khgcn_models.training.integer_graph import multiply_in_integers
 
 _SMALLEST_QUANTIZED = 4096  # values in a matrix
 _SMALLEST_SHARED = 1024  # bytes; smaller tensors stay in the graphs, where shape inference looks
 _ALIGNMENT = 64
-_CONSTANTS = {
-    "int8/step": np.float32(1 / 127),
-    "int8/tiny": np.float32(1e-12),
-    "int8/one": np.float32(1),
-    "int8/zero_point": np.uint8(128),
-    "int8/last_axis": np.array([-1]),
-}
 
 
 def export(
-    network: nn.Module, sample: Arrays, axes: dict[str, tuple[str, ...]], folder: Path
+    network: nn.Module,
+    sample: Arrays,
+    axes: dict[str, tuple[str, ...]],
+    integer_layers: tuple[str, ...],
+    folder: Path,
 ) -> tuple[list[Port], list[Port]]:
     """Write the graphs and return their inputs and outputs.
 
     `axes` lists the inputs in order, then the outputs, each with its free axes after the batch.
+    `integer_layers` are the prefixes of the weights that `int8.onnx` multiplies in integers.
     """
     inputs = [name for name in axes if name in sample]
     buffer = io.BytesIO()
@@ -60,7 +59,8 @@ def export(
     matrices = _quantize_weights(model.graph)
     _share_weights(model.graph, folder)
     (folder / FLOAT_GRAPH).write_bytes(model.SerializeToString())
-    _multiply_in_integers(model, {name for name in matrices if name.startswith("encoder.")})
+    chosen = {name for name in matrices if name.startswith(integer_layers)}
+    _set_nodes(model.graph, multiply_in_integers(model, chosen))
     (folder / INT8_GRAPH).write_bytes(model.SerializeToString())
     return ports[: len(inputs)], ports[len(inputs) :]
 
@@ -114,47 +114,6 @@ def _share_weights(graph: onnx.GraphProto, folder: Path) -> None:
                 set_external_data(tensor, WEIGHTS, file.tell(), len(tensor.raw_data))
                 file.write(tensor.raw_data)
                 tensor.ClearField("raw_data")
-
-
-def _multiply_in_integers(model: onnx.ModelProto, matrices: set[str]) -> None:
-    """Give activations one scale per word piece.
-
-    ONNX Runtime's own dynamic quantization takes one scale for the whole batch, which makes a
-    sentence's result depend on its neighbours.
-    """
-    graph, node_of = model.graph, helper.make_node
-    transposed = {
-        node.output[0]: node.input[0]
-        for node in graph.node
-        if node.op_type == "Transpose" and node.input[0] in matrices
-    }
-    nodes, quantized = [], set()
-    for node in graph.node:
-        if node.op_type != "MatMul" or node.input[1] not in transposed:
-            nodes.append(node)
-            continue
-        x, w = node.input[0], transposed[node.input[1]]
-        if x not in quantized:
-            quantized.add(x)
-            nodes += [
-                node_of("Abs", [x], [f"{x}/size"]),
-                node_of("ReduceMax", [f"{x}/size", "int8/last_axis"], [f"{x}/largest"]),
-                node_of("Max", [f"{x}/largest", "int8/tiny"], [f"{x}/range"]),
-                node_of("Mul", [f"{x}/range", "int8/step"], [f"{x}/scale"]),
-                node_of("Div", [x, f"{x}/scale"], [f"{x}/steps"]),
-                node_of(
-                    "QuantizeLinear", [f"{x}/steps", "int8/one", "int8/zero_point"], [f"{x}/q"]
-                ),
-            ]
-        operands = [f"{x}/q", f"{w}/columns", f"{x}/scale", f"{w}/scales", "int8/zero_point"]
-        nodes += [
-            node_of("Transpose", [f"{w}/int8"], [f"{w}/columns"]),
-            node_of("Squeeze", [f"{w}/scale", "int8/last_axis"], [f"{w}/scales"]),
-            node_of("MatMulIntegerToFloat", operands, node.output, domain="com.microsoft"),
-        ]
-    graph.initializer.extend(numpy_helper.from_array(np.array(v), k) for k, v in _CONSTANTS.items())
-    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
-    _set_nodes(graph, nodes)
 
 
 def _set_nodes(graph: onnx.GraphProto, nodes: list[onnx.NodeProto]) -> None:

@@ -38,15 +38,16 @@ _ENOUGH_DEV_ROWS = 300  # to improve on the thresholds and curves of a `start`
 class OnePassTrainer(Trainer[OnePassRecipe]):
     network: OnePass
     axes = AXES
+    integer_layers = ("",)
 
     def __init__(self, recipe: OnePassRecipe, data: Path, **origins: Bundle) -> None:
         self._scheme, self._tests = load_scheme(recipe.categories), find_files(data, recipe.test)
         self.origins = origins
         rows, dev = read_sources(recipe, data, list(self._scheme))
         if start := origins.get("start"):
+            self.network, settings = load_network(start), start.manifest.settings
             inherited = {key: start.manifest.training["recipe"][key] for key in _INHERITED}
             recipe = OnePassRecipe.model_validate(recipe.model_dump() | inherited)
-            self.network, settings = load_network(start), start.manifest.settings
             super().__init__(recipe, data, rows, dev, (start, self.network.encoder))
         else:
             super().__init__(recipe, data, rows, dev)

@@ -3,9 +3,11 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
+from heapq import nlargest
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -24,6 +26,7 @@ from khgcn_models.pairs import with_aspect, with_category
 from khgcn_models.revisers import CategoryReviser, TermReviser
 from khgcn_models.scoring import Scores, category_scores, given_term_scores
 from khgcn_models.training.batches import epoch_batches
+from khgcn_models.training.near_misses import plausibility
 from khgcn_models.training.paper_data import read_split
 from khgcn_models.training.recipe import EtesaRecipe, KhgcnRecipe, PaperRecipe
 from khgcn_models.training.sources import hold_out
@@ -39,6 +42,7 @@ class Pair(NamedTuple):
 
 class PaperTrainer(Trainer[_Recipe]):
     axes = AXES
+    integer_layers = ()  # with BERT-base, they moved scores by up to 0.9 points
 
     def __init__(self, recipe: _Recipe, data: Path) -> None:
         rows, dev = hold_out(read_split(recipe, recipe.train, data), recipe.dev_share)
@@ -126,20 +130,26 @@ class EtesaTrainer(PaperTrainer[EtesaRecipe]):
 
     def pools(self) -> list[tuple[list[Pair], int]]:
         names = self.settings.categories
-        phrases, pairs = self.frontend.phrases(names), []
-        for row, (graph, *_) in self.sentences():
-            for name, phrase in zip(names, phrases, strict=True):
+        phrases, sentences = self.frontend.phrases(names), list(self.sentences())
+        judged, unjudged = [], {}
+        for s, (row, (graph, *_)) in enumerate(sentences):
+            for c, (name, phrase) in enumerate(zip(names, phrases, strict=True)):
                 votes = Counter(c.polarity for c in row.categories or () if c.category == name)
                 leaders = [polarity for polarity, n in votes.items() if n == max(votes.values())]
                 # Four classes cannot express a tie or a conflict, so those pairs are skipped.
                 if not votes:
-                    pairs.append(Pair(with_category(graph, phrase), NONE))
+                    unjudged[s, c] = Pair(with_category(graph, phrase), NONE)
                 elif len(leaders) == 1 and leaders[0]:
-                    pairs.append(Pair(with_category(graph, phrase), POLARITIES.index(leaders[0])))
-        judged = [pair for pair in pairs if pair.label != NONE]
-        unjudged = [pair for pair in pairs if pair.label == NONE]
+                    judged.append(Pair(with_category(graph, phrase), POLARITIES.index(leaders[0])))
+
+        near = []
+        if count := round(self.recipe.near_miss_ratio * len(judged)):
+            labels = np.ones((len(sentences), len(names)), bool)
+            labels[*zip(*unjudged, strict=True)] = False
+            seeming = plausibility([graphs[0].words for _, graphs in sentences], labels)
+            near = [unjudged.pop(key) for key in nlargest(count, unjudged, seeming.__getitem__)]
         drawn = min(round(self.recipe.none_ratio * len(judged)), len(unjudged))
-        return [(judged, len(judged)), (unjudged, drawn)]
+        return [(judged, len(judged)), (near, len(near)), (list(unjudged.values()), drawn)]
 
     def loss(self, logits: Tensor, labels: Tensor) -> Tensor:
         config, target = self.recipe.network, functional.one_hot(labels, NONE + 1)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     BaseModel,
     Field,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -134,7 +135,9 @@ class EtesaRecipe(PaperRecipe):
     kind: Literal["etesa"]
     lexicon: None = None
     network: EtesaConfig = EtesaConfig()
-    none_ratio: PositiveFloat = 1.0  # `none` pairs drawn each epoch for each judged pair
+    # For each judged pair, an epoch has so many `none` pairs: the hardest, and others in turn.
+    near_miss_ratio: NonNegativeFloat = 0.0
+    none_ratio: PositiveFloat = 1.0
 
 
 class ParserRecipe(_Section):

@@ -6,7 +6,7 @@ from khgcn_models.bundle import Thresholds
 from khgcn_models.graphs import Arrays
 from khgcn_models.inference import Backend
 
-_CANDIDATES = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7)
+_CANDIDATES = (0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8)
 _NOISE = 1.0  # points of F1: about one standard error on a thousand labels
 
 

@@ -65,7 +65,9 @@ class Trainer(ABC, Generic[_Recipe]):
     encoder: Any
     network: nn.Module
     settings: Settings
-    axes: dict[str, tuple[str, ...]]  # see `export`
+    # For these two, see `export`.
+    axes: dict[str, tuple[str, ...]]
+    integer_layers: tuple[str, ...]
     origins: Mapping[str, Bundle] = {}  # its `start` and `teacher`
 
     def __init__(

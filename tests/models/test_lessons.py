@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 
+import numpy as np
 import pytest
 import torch
 
@@ -13,6 +14,7 @@ from khgcn_models.training.batches import epoch_batches
 from khgcn_models.training.dropout import use_byte_dropout
 from khgcn_models.training.examples import make_examples
 from khgcn_models.training.names import Kinship, familiar, widened
+from khgcn_models.training.near_misses import plausibility
 from khgcn_models.training.recipe import Source, load_recipe
 from khgcn_models.training.rewriting import rewritten
 from khgcn_models.training.sources import read_sources
@@ -101,3 +103,13 @@ def test_byte_dropout_drops_its_share_and_keeps_the_mean():
     assert (network(ones) == 0).float().mean() == pytest.approx(rate, abs=0.01)
     assert network(ones).mean() == pytest.approx(1, abs=0.01)
     assert network.eval()(ones).equal(ones)
+
+
+def test_near_misses_are_scored_without_the_sentence_itself():
+    sentences = [["tasty", "soup"], ["tasty", "bread"], ["tasty", "rent"], ["slow", "waiter"]]
+    sentences += [["rude", "waiter"], ["zebra"]]
+    food = np.array([[True], [True], [False], [False], [False], [True]])
+    seeming = plausibility(sentences, food)[:, 0]
+    assert seeming[2] > max(seeming[3], seeming[4])
+    food[5] = False
+    assert plausibility(sentences, food)[5, 0] == pytest.approx(seeming[5])
