@@ -27,7 +27,7 @@ SMALL = (
     'encoder = "intfloat/e5-small-v2"',
     "optimizer.encoder_rate = 1.5e-4",
     "optimizer.new_layer_rate = 7e-4",
-    "optimizer.frozen_layers = 6",
+    "optimizer.frozen_layers = 8",
 )
 SMALL_KHGCN = (*SMALL, "network.width = 384", "optimizer.epochs = 3")
 SMALL_ETESA = (*SMALL, "network.width = 192", "network.tag_width = 64", "optimizer.epochs = 2")
