@@ -80,7 +80,7 @@ class OnePassTrainer(Trainer[OnePassRecipe]):
             categories,
             dict(zip(names, self.frontend.phrases(names), strict=True)),
             Kinship(names, recipe.synonyms),
-            Teacher(self.origins["teacher"], categories) if recipe.teacher else None,
+            Teacher(self.origins.values(), categories) if recipe.teacher else None,
             len(epochs[0]),
         )
 
