@@ -30,7 +30,13 @@ SMALL = (
     "optimizer.frozen_layers = 8",
 )
 SMALL_KHGCN = (*SMALL, "network.width = 384", "optimizer.epochs = 3")
-SMALL_ETESA = (*SMALL, "network.width = 192", "network.tag_width = 64", "optimizer.epochs = 2")
+SMALL_ETESA = (
+    *SMALL,
+    "network.width = 192",
+    "network.tag_width = 64",
+    "optimizer.epochs = 2",
+    "none_ratio = 0.5",
+)
 KHGCN_ABLATIONS = {
     "plain": ("plain = true",),
     "no-dwm": ("network.piece_decay = 0",),
