@@ -21,6 +21,7 @@ ATTENTION_OUTPUTS = ("term_attention", "category_attention")
 _DIGITS = 3
 _AS_IS = Curve()
 _NOT_NAMES = frozenset(("men", "women", "children", "kid", "boy", "girl"))
+_POSSESSIVES = ("'s", "’s")
 _NAMED = re.compile(r"[^\W_]")
 
 
@@ -64,10 +65,12 @@ def _terms(
 ) -> Iterator[tuple[int, Term]]:
     """Each term, with the word at which the network's outputs for it stand."""
     attention = answer.get("term_attention")
-    for first in np.flatnonzero(answer["term_spans"][:, 0]).tolist():
+    firsts = np.flatnonzero(answer["term_spans"][:, 0]).tolist()
+    for first in firsts:
         stop, opinion_first, opinion_stop = answer["term_spans"][first].tolist()
         words = range(first, stop) if given else _trimmed(graph.words, range(first, stop))
-        if not (given or (words and words[0] in graph.owned)):
+        only_owns = graph.words[stop - 1] in _POSSESSIVES and stop in firsts  # the next term
+        if not (given or (words and words[0] in graph.owned and not only_owns)):
             continue
         start, end = graph.starts[words[0]], graph.ends[words[-1]]
         opinion = (graph.starts[opinion_first], graph.ends[opinion_stop - 1])
@@ -103,7 +106,7 @@ def _trimmed(words: list[str], term: Sequence[int]) -> list[int]:
     if len(kept) > 2:
         owner, ending, thing = (words[i] for i in kept[:3])
         is_name = owner[0].isupper() and owner.lower() not in _NOT_NAMES
-        if is_name and ending in ("'s", "’s") and thing.islower():
+        if is_name and ending in _POSSESSIVES and thing.islower():
             return kept[2:]
     return kept
 

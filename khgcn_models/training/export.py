@@ -1,6 +1,6 @@
 """A trained network as two ONNX graphs that share one file of int8 weights.
 
-`int8.onnx` multiplies the encoder's matrices in integers, for CPUs. `float.onnx` expands
+`int8.onnx` multiplies matrices in integers, for CPUs. `float.onnx` expands
 every matrix as it loads, for GPUs. Each weight keeps its torch name and shape.
 """
 
