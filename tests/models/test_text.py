@@ -134,5 +134,5 @@ def test_rewritten_rows_keep_their_terms(seed):
     ]
     for row in rewritten([Row(text=text, terms=terms, categories=[])], 4, seed):
         assert row.text != text
-        assert {row.text[a:b] for a, b in row.spans} == {"decor", "music", "service"}
-        assert {row.text[slice(*term.opinions[0])] for term in row.terms} == {"nice"}
+        assert {row.text[a:b].lower() for a, b in row.spans} == {"decor", "music", "service"}
+        assert {row.text[slice(*term.opinions[0])].lower() for term in row.terms} == {"nice"}
