@@ -28,13 +28,13 @@ def export(
     network: nn.Module,
     sample: Arrays,
     axes: dict[str, tuple[str, ...]],
-    integer_layers: tuple[str, ...],
+    in_integers: bool,
     folder: Path,
 ) -> tuple[list[Port], list[Port]]:
     """Write the graphs and return their inputs and outputs.
 
     `axes` lists the inputs in order, then the outputs, each with its free axes after the batch.
-    `integer_layers` are the prefixes of the weights that `int8.onnx` multiplies in integers.
+    Without `in_integers`, `int8.onnx` multiplies in float too.
     """
     inputs = [name for name in axes if name in sample]
     buffer = io.BytesIO()
@@ -59,8 +59,8 @@ def export(
     matrices = _quantize_weights(model.graph)
     _share_weights(model.graph, folder)
     (folder / FLOAT_GRAPH).write_bytes(model.SerializeToString())
-    chosen = {name for name in matrices if name.startswith(integer_layers)}
-    _set_nodes(model.graph, multiply_in_integers(model, chosen))
+    if in_integers:
+        _set_nodes(model.graph, multiply_in_integers(model, matrices))
     (folder / INT8_GRAPH).write_bytes(model.SerializeToString())
     return ports[: len(inputs)], ports[len(inputs) :]
 

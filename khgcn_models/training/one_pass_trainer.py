@@ -38,7 +38,7 @@ _ENOUGH_DEV_ROWS = 300  # to improve on the thresholds and curves of a `start`
 class OnePassTrainer(Trainer[OnePassRecipe]):
     network: OnePass
     axes = AXES
-    integer_layers = ("",)
+    in_integers = True
 
     def __init__(self, recipe: OnePassRecipe, data: Path, **origins: Bundle) -> None:
         self._scheme, self._tests = load_scheme(recipe.categories), find_files(data, recipe.test)

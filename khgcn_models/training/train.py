@@ -85,7 +85,7 @@ def write_bundle(trainer: Trainer[Any], folder: Path, threads: int = 0) -> bundl
     shutil.copytree(trainer.parser_folder, folder / bundle.PARSER, dirs_exist_ok=True)
     trainer.tokenizer.save(str(folder / bundle.TOKENIZER), pretty=False)
     trainer.knowledge.save(folder / bundle.KNOWLEDGE)
-    ports = export(trainer.network, trainer.sample(), trainer.axes, trainer.integer_layers, folder)
+    ports = export(trainer.network, trainer.sample(), trainer.axes, trainer.in_integers, folder)
     trainer.tune(OnnxBackend(folder / bundle.INT8_GRAPH, threads=threads))
     training = {
         "recipe": trainer.recipe.model_dump(mode="json", exclude={"parser"}),

@@ -67,7 +67,7 @@ class Trainer(ABC, Generic[_Recipe]):
     settings: Settings
     # For these two, see `export`.
     axes: dict[str, tuple[str, ...]]
-    integer_layers: tuple[str, ...]
+    in_integers: bool
     origins: Mapping[str, Bundle] = {}  # its `start` and `teacher`
 
     def __init__(
