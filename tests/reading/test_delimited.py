@@ -64,6 +64,19 @@ def test_a_broken_record_costs_only_itself(texts, body, expected):
     assert texts("id,text,stars\n" + body) == expected
 
 
+@pytest.mark.parametrize(
+    ("header", "record", "review"),
+    [
+        ("id,date,stars,text", "7,2024-03-04,2,{}", "Dear.\nIt costs 5, or 30,20,17, so I left"),
+        ("name,town,stars,text", "Al,Ayr,2,{}", "Dear.\nIt costs 5 or 30,20,17, so I left"),
+        ("name,text,town", "Al,{},Ayr", "free parking,good cold breakfast\nthe rooms are small,dark"),
+        ("text,id", "{},7", "Soup was bad,\nBread was fine,\nWe left"),
+    ],
+)
+def test_lines_of_a_review_are_not_taken_for_records(texts, header, record, review):
+    assert texts(f"{header}\n" + record.format(f'"{review}"')) == [review]
+
+
 def test_quotes_in_unquoted_tsv_are_characters(texts):
     content = 'sku\ttext\nA\t"Best toy\nB\tFine\nC\tShort at 5"\n'
     assert texts(content, "a.tsv") == ['"Best toy', "Fine", 'Short at 5"']

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TextIO
 
-from beam_pipeline.reading.formats.grid import HEADER_WITHIN, find_header, name_cells
+from beam_pipeline.reading.formats.grid import HEADER_WITHIN, NUMBER, find_header, name_cells
 from beam_pipeline.reading.records import ReadOptions
 from beam_pipeline.reading.rows import Row, Unreadable
 from beam_pipeline.reading.streams import open_text, suffix
@@ -102,13 +102,24 @@ def _are_records(lines: list[str], cells: list[str], delimiter: str, width: int)
         return any(len(row) >= width for row in rows[1:])
     if any(len(row) < width for row in rows):
         return False
-    places = range(-width, width)  # from both ends, since a text may hold the delimiter
-    columns = [{re.sub(r"\d+", "0", row[place].strip()) for row in rows} for place in places]
-    aligned = any(len(shapes) == 1 and "0" in min(shapes) for shapes in columns)
+    # The cells before that field are counted from the start, and those after it from the end.
+    field = next((i for i, cell in enumerate(cells) if "\n" in cell or "\r" in cell), 0)
+    places = (*range(field), *range(field + 1 - width, 0))
+    votes = sum(_vote([row[place].strip() for row in rows], cells[place]) for place in places)
     # Prose has a space after each comma, and records have none.
     is_tight = all(sum(cell[:1].isalnum() for cell in row[1:]) >= width - 2 for row in rows)
     is_tight &= all(len(row) == width and " " not in (c[:1] for c in row) for row in rows)
-    return delimiter == "\t" or ((aligned or is_tight) and width + len(rows) > 4)
+    return delimiter == "\t" or (votes + is_tight > 0 and width + len(rows) > 4)
+
+
+def _vote(column: list[str], cell: str) -> int:
+    """1 if the lines agree on a number's shape here, -1 if they are unlike the record's cell."""
+    shapes = {re.sub(r"\d+", "0", value) for value in column}
+    if len(shapes) == 1:
+        return int("0" in min(shapes))
+    if NUMBER.fullmatch(cell):
+        return -any(not NUMBER.fullmatch(value) for value in column)
+    return -any(value.count(" ") > 2 * cell.count(" ") + 1 for value in column)
 
 
 def _alone(line: str, delimiter: str, width: int) -> list[str] | Unreadable:

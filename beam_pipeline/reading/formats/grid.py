@@ -10,7 +10,7 @@ from beam_pipeline.reading.records import ReadOptions
 from beam_pipeline.reading.rows import Row, ShortRow, Unreadable
 
 HEADER_WITHIN = 40  # rows
-_NUMBER = re.compile(r"[\d\s.,:/+-]+")
+NUMBER = re.compile(r"[\d\s.,:/+-]+")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|average", re.IGNORECASE)
 
 
@@ -30,7 +30,7 @@ def find_header(top: Sequence[Sequence[Any]], options: ReadOptions) -> Header:
         filled = _filled(cells)
         has_text, roles = recognise([name for name in filled if len(name) < 200], options)
         if len(filled) + (roles > 1) > widest and not (
-            candidates and any(map(_NUMBER.fullmatch, filled))
+            candidates and any(map(NUMBER.fullmatch, filled))
         ):
             candidates.append(Header(_names(cells), index, has_text, roles))
         if not filled and widest == 1:
@@ -68,7 +68,7 @@ def name_cells(
         if (
             len(filled) > 1
             and _TOTAL.fullmatch(filled[0])
-            and all(map(_NUMBER.fullmatch, filled[1:]))
+            and all(map(NUMBER.fullmatch, filled[1:]))
         ):
             total = row
         else:
