@@ -1,5 +1,6 @@
 """Settings for the processes that aspectmill owns: its command, and the job's workers."""
 
+import atexit
 import gc
 import sys
 
@@ -9,3 +10,4 @@ def travel_light() -> None:
     sys.modules["torch"] = None  # type: ignore[assignment]
     # Python would search the libraries' million objects for cycles again and again as they load.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # and once more as it exits

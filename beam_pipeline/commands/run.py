@@ -115,6 +115,7 @@ def run(
         workers=workers or core_count(),
         max_rejects=max_rejects,
         rebuild=rebuild,
+        dry_run=dry_run,
         beam_options=click.get_current_context().meta[_BEAM_OPTIONS],
     )
     if dry_run:

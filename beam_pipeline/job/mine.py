@@ -7,6 +7,7 @@ import apache_beam as beam
 
 from beam_pipeline.job.stage import Row
 from beam_pipeline.job.work import WorkFiles
+from beam_pipeline.reading.language import status_of
 from beam_pipeline.store.tables import CATEGORY, TERM
 from beam_pipeline.transforms import Batch, Failure, MineBatches
 from khgcn_models.findings import Analysis
@@ -32,6 +33,8 @@ class MineUnits(beam.PTransform):  # type: ignore[type-arg]
 
 def _read(name: str, units: WorkFiles) -> Batch:
     reviews = units.read(name)
+    for review in reviews:
+        review["status"] = review["status"] or status_of(review["text"], review["body_start"])
     return Batch((name, reviews), [r["text"] for r in reviews if r["status"] == "analyzed"])
 
 

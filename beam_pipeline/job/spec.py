@@ -16,4 +16,5 @@ class Job:
     workers: int
     max_rejects: float
     rebuild: bool
+    dry_run: bool
     beam_options: tuple[str, ...]

@@ -80,7 +80,9 @@ def _row(record: Record | Reject, job: Job, keep: tuple[str, ...]) -> Row:
         "stars": r.stars,
         "text": r.text,
         "is_repost": r.is_repost,
-        "status": r.status,
+        "body_start": r.body_start,
+        # Telling the language is slow, and can wait for mining, which known reviews never reach.
+        "status": r.status if job.dry_run else None,
         "pros": r.pros,
         "cons": r.cons,
         "kept": [r.kept.get(name) for name in keep],

@@ -16,6 +16,7 @@ from beam_pipeline.store.tables import CATEGORY, REVIEW, SIDES, TERM
 SUFFIX = ".rows"
 
 _CARRIED = {**REVIEW, **SIDES, "kept": pa.list_(pa.string()), "version": pa.string()}
+_CARRIED |= {"body_start": pa.int32()}
 _SCHEMAS = {
     # One row per input record. Those that could not be read have a `reason`.
     "staged": _CARRIED

@@ -2,14 +2,22 @@
 
 import re
 import unicodedata
+from typing import Literal
 
 import pycld2
+
+Status = Literal["analyzed", "no_text", "not_english"]
 
 _NOT_PROSE = re.compile(r"https?://\S+|[@#]\w+")
 _WORD = re.compile(r"[^\W\d_]+")
 _LATIN = re.compile("[a-z\u00c0-\u024f\u1e00-\u1eff]")
 _FEWEST_WORDS = 4
 _ENOUGH_WORDS = 8  # for the detector to be seldom wrong
+
+
+def status_of(text: str, body_start: int) -> Status:
+    """Shops fill in titles in the language of the page, so a body speaks for itself."""
+    return "no_text" if not text else "not_english" if is_foreign(text[body_start:]) else "analyzed"
 
 
 def is_foreign(text: str) -> bool:

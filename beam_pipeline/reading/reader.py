@@ -26,7 +26,6 @@ from beam_pipeline.reading.conventions import (
     unread_values,
 )
 from beam_pipeline.reading.formats.detect import detect
-from beam_pipeline.reading.language import is_foreign
 from beam_pipeline.reading.ratings import parse_rating, to_stars
 from beam_pipeline.reading.records import ReadOptions, Record, Reject
 from beam_pipeline.reading.reposts import resolve_repost
@@ -144,13 +143,11 @@ def _record(number: int, row: Row, layout: Layout, kept: dict[str, str | None]) 
         return Reject(number, f"has over {LONGEST_TEXT:,} characters of text")
     if options.product and not (options.product_column and product):
         product = storable(options.product)
-    # Shops fill in titles in the language of the page, so a body speaks for itself.
-    own_words = text.removeprefix(f"{title}\n")
     rating = parse_rating(cells.get("rating"))
     return Record(
         number,
         text,
-        "no_text" if not text else "not_english" if is_foreign(own_words) else "analyzed",
+        len(text) - len(text.removeprefix(f"{title}\n")),
         source_id=as_label(cells.get("id")),
         author=as_label(cells.get("author")),
         product=product,

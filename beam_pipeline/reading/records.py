@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
 
+from beam_pipeline.reading.language import Status, status_of
 from khgcn_models.findings import Span
 
-Status = Literal["analyzed", "no_text", "not_english"]
 # For a note that recommends an option which changes the identity of reviews.
 ONCE_STORED = "(and a new output folder, once stored)"
 
@@ -33,7 +32,7 @@ class ReadOptions:
 class Record:
     record_number: int  # from 1, counting rejects too
     text: str  # cleaned; empty when the status is no_text
-    status: Status
+    body_start: int  # in `text`, after any title
     source_id: str | None = None
     author: str | None = None  # part of the review's identity, and never stored
     product: str | None = None
@@ -44,6 +43,10 @@ class Record:
     pros: Span | None = None  # the part of `text` that came from a pros column
     cons: Span | None = None
     kept: dict[str, str | None] = field(default_factory=dict)  # by the names in `keep`
+
+    @property
+    def status(self) -> Status:
+        return status_of(self.text, self.body_start)
 
 
 @dataclass(frozen=True, slots=True)
