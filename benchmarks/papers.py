@@ -8,6 +8,7 @@ and is not trained again, and an unfinished one resumes from its checkpoint.
 
 import json
 import statistics
+from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,26 +16,26 @@ import click
 import torch
 from filelock import FileLock
 
-from khgcn_models.bundle import INT8_GRAPH
 from khgcn_models.inference import Backend
-from khgcn_models.onnx_backend import OnnxBackend
 from khgcn_models.training.recipe import PaperRecipe, load_recipe
 from khgcn_models.training.train import checkpoint, make_trainer, write_bundle
 from khgcn_models.training.trainer import TorchBackend, Trainer
 
 RESULTS = Path(__file__).with_name("results") / "papers.json"
+HEADLINES = ("accuracy", "macro_f1", "ace_f1", "aspe_f1")
 SMALL = (
     'encoder = "intfloat/e5-small-v2"',
-    "optimizer.encoder_rate = 1.5e-4",
-    "optimizer.new_layer_rate = 7e-4",
-    "optimizer.frozen_layers = 8",
+    "network.dropout = 0.1",
+    "optimizer = { encoder_rate = 1.5e-4, new_layer_rate = 7e-4, frozen_layers = 8 }",
+    "optimizer = { batch_size = 32, adversarial = 0 }",
 )
 SMALL_KHGCN = (*SMALL, "network.width = 384", "optimizer.epochs = 3")
 SMALL_ETESA = (
     *SMALL,
-    "network.width = 192",
-    "network.tag_width = 64",
-    "optimizer.epochs = 2",
+    "network = { width = 192, tag_width = 64 }",
+    "optimizer = { epochs = 2, tie = 2.0 }",
+    "dev_share = 0.1",
+    "near_miss_ratio = 0",
     "none_ratio = 0.5",
 )
 KHGCN_ABLATIONS = {
@@ -82,48 +83,61 @@ for recipe, small, ablations in (
 @click.option("--data", type=click.Path(path_type=Path), required=True, help="Holds papers/.")
 @click.option("--work", type=click.Path(path_type=Path), default="out/papers", show_default=True)
 @click.option("--results", type=click.Path(path_type=Path), default=RESULTS)
-def main(prefixes: tuple[str, ...], data: Path, work: Path, results: Path) -> None:
+@click.option("--every-epoch", is_flag=True, help="Also record each epoch's test scores.")
+def main(
+    prefixes: tuple[str, ...], data: Path, work: Path, results: Path, every_epoch: bool
+) -> None:
     work.mkdir(parents=True, exist_ok=True)
     chosen = [(n, e) for prefix in prefixes for n, e in EXPERIMENTS.items() if n.startswith(prefix)]
     for name, experiment in chosen:
         for seed in range(experiment.seeds):
             recipe = load_recipe(experiment.recipe, [*experiment.changes, f"seed = {seed}"])
             assert isinstance(recipe, PaperRecipe)
-            settings = recipe.model_dump(mode="json", exclude={"seed"})
-            if seed in recorded(results, name, settings).get("seeds", ()):
+            if seed in recorded(results, name, recipe).get("seeds", ()):
                 continue
             click.echo(f"{name}, seed {seed}", err=True)
             bundle = work / name if seed == 0 and not experiment.changes else None
-            run = measure(make_trainer(recipe, data), work, bundle)
+            run = measure(make_trainer(recipe, data), work, bundle, every_epoch)
             with FileLock(work / "results.lock"):  # several copies may run side by side
-                record(results, name, settings, {"seed": seed, **run})
-        entry = json.loads(results.read_text())[name]
-        figures = (f"{k} {v}" for k, v in entry.items() if k == "accuracy" or k.endswith("_f1"))
+                record(results, name, recipe, run)
+        entry = everything(results)[name]
+        figures = (f"{k} {v}" for k, v in entry.items() if k in HEADLINES)
         click.echo(f"{name}: {', '.join(figures)}")
 
 
-def measure(trainer: Trainer[Any], work: Path, bundle: Path | None) -> dict[str, Any]:
+def measure(
+    trainer: Trainer[Any], work: Path, bundle: Path | None, every_epoch: bool
+) -> dict[str, Any]:
     saved, threads = checkpoint(trainer, work), torch.get_num_threads()
-    progress = trainer.train(saved)
-    backend, run = TorchBackend(trainer.network), {}
-    if bundle:
-        write_bundle(trainer, bundle, threads)
-        run["exported"] = figures(trainer, OnnxBackend(bundle / INT8_GRAPH, threads=threads))
-    else:
-        trainer.tune(backend)
-    run |= {
+    by_epoch = defaultdict[str, list[float]](list)
+
+    def watch() -> None:
+        if every_epoch:
+            scores = figures(trainer, TorchBackend(trainer.network))
+            for name in sorted(scores.keys() & HEADLINES):
+                by_epoch[name].append(scores[name])
+
+    progress = trainer.train(saved, watch)
+    backend = TorchBackend(trainer.network)
+    trainer.tune(backend)
+    run = {
+        "seed": trainer.recipe.seed,
         "scores": figures(trainer, backend),
         "dev_scores": progress.dev_scores,
+        "test_scores_by_epoch": dict(by_epoch),
         "epoch": progress.best_epoch,
         "threshold": trainer.settings.thresholds.category if trainer.settings.categories else None,
         "training_seconds": round(progress.seconds),
-        "threads": threads,
+        "trained_on": torch.cuda.get_device_name() if backend.on_gpu else f"{threads} CPU threads",
         # The frozen table of affect vectors is a lexicon, and no part of the network's size.
         "parameters": sum(
             p.numel() for n, p in trainer.network.named_parameters() if "affect_vectors" not in n
         ),
     }
-    saved.unlink()
+    if bundle:
+        write_bundle(trainer, bundle)
+        run["exported"] = figures(trainer, trainer.exported(bundle))
+    saved.unlink(missing_ok=True)
     return run
 
 
@@ -138,27 +152,31 @@ def figures(trainer: Trainer[Any], backend: Backend) -> dict[str, float]:
     }
 
 
-def recorded(results: Path, name: str, settings: dict[str, Any]) -> dict[str, Any]:
+def recorded(results: Path, name: str, recipe: PaperRecipe) -> dict[str, Any]:
     """Runs made with other settings do not count."""
-    entry: dict[str, Any] = (
-        json.loads(results.read_text()).get(name, {}) if results.exists() else {}
-    )
-    return entry if entry.get("settings") == settings else {}
+    entry: dict[str, Any] | None = everything(results).get(name)
+    if entry and recipe.model_validate(entry["settings"] | {"seed": recipe.seed}) == recipe:
+        return entry
+    return {}
 
 
-def record(results: Path, name: str, settings: dict[str, Any], run: dict[str, Any]) -> None:
-    runs = [*recorded(results, name, settings).get("runs", ()), run]
+def everything(results: Path) -> dict[str, Any]:
+    return json.loads(results.read_text()) if results.exists() else {}
+
+
+def record(results: Path, name: str, recipe: PaperRecipe, run: dict[str, Any]) -> None:
+    runs = [*recorded(results, name, recipe).get("runs", ()), run]
     entry = {k: round(statistics.mean(r["scores"][k] for r in runs), 2) for k in run["scores"]}
     entry |= {
         "parameters": run["parameters"],
         "training_seconds": round(statistics.mean(r["training_seconds"] for r in runs)),
         "seeds": [r["seed"] for r in runs],
-        "settings": settings,
+        "settings": recipe.model_dump(mode="json", exclude={"seed"}),
         "runs": runs,
     }
-    everything = (json.loads(results.read_text()) if results.exists() else {}) | {name: entry}
+    entries = dict(sorted((everything(results) | {name: entry}).items()))
     results.parent.mkdir(exist_ok=True)
-    results.write_text(json.dumps(dict(sorted(everything.items())), indent=1) + "\n")
+    results.write_text(json.dumps(entries, indent=1) + "\n")
 
 
 if __name__ == "__main__":

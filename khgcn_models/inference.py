@@ -2,14 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol
 
 from khgcn_models.graphs import Arrays, stack
 
-_PIECES_PER_BATCH = 512  # larger batches fall out of the CPU's cache
+# Word pieces in a batch. Larger ones fall out of a CPU's cache, and smaller ones idle a GPU.
+_CPU_BATCH, _GPU_BATCH = 512, 16384
 
 
 class Backend(Protocol):
+    on_gpu: bool
+    lanes: int  # how many batches it can work on at once
+
     def run(self, arrays: Arrays, outputs: Sequence[str]) -> Arrays:
         """Compute the named outputs. Every array's first axis is the batch."""
 
@@ -37,10 +42,17 @@ def infer(
     by_length: dict[int, list[int]] = defaultdict(list)
     for i, row in enumerate(rows):
         by_length[bucket(len(row["pieces"]))].append(i)
+    batches = []
     for length, members in by_length.items():
-        size = max(_PIECES_PER_BATCH // length, 1)
-        for offset in range(0, len(members), size):
-            batch = members[offset : offset + size]
-            answer = backend.run(stack([rows[i] for i in batch], length) | unpadded(batch), outputs)
+        size = max((_GPU_BATCH if backend.on_gpu else _CPU_BATCH) // length, 1)
+        batches += [(length, members[i : i + size]) for i in range(0, len(members), size)]
+
+    def run(length: int, batch: list[int]) -> tuple[list[int], Arrays]:
+        arrays = stack([rows[i] for i in batch], length) | unpadded(batch)
+        return batch, backend.run(arrays, outputs)
+
+    with ThreadPoolExecutor(backend.lanes) as pool:
+        each: Callable[..., Iterator[Any]] = pool.map if backend.lanes > 1 else map
+        for batch, answer in each(lambda planned: run(*planned), batches):
             for place, i in enumerate(batch):
                 yield i, {name: values[place] for name, values in answer.items()}

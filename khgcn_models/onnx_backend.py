@@ -25,10 +25,10 @@ def _has_vnni() -> bool:
 
 
 class OnnxBackend:
-    def __init__(self, graph: Path, *, gpu: int | None = None, threads: int = 0) -> None:
-        """With `threads` at 0, every core is used."""
+    def __init__(self, graph: Path, *, gpu: int | None = None, cores: int = 1) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        # A batch for each core does more than all the cores on one batch.
+        options.intra_op_num_threads = 1
         options.log_severity_level = 4  # failures are raised, so they need not be logged too
         if not _has_vnni():
             # Slower, but other x86 processors would saturate the int8 products.
@@ -38,6 +38,8 @@ class OnnxBackend:
             onnxruntime.preload_dlls()
             providers.insert(0, (_CUDA, {"device_id": gpu}))
         self._session = onnxruntime.InferenceSession(str(graph), options, providers)
+        self.on_gpu = _CUDA in self._session.get_providers()
+        self.lanes = 1 if self.on_gpu else cores
 
     def run(self, arrays: dict[str, Any], outputs: Sequence[str]) -> dict[str, Any]:
         return dict(zip(outputs, self._session.run(list(outputs), arrays), strict=True))

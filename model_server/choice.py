@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from khgcn_models.bundle import FLOAT_GRAPH, INT8_GRAPH, SHIPPED, Bundle, open_bundle
 from khgcn_models.errors import AspectmillError
 from khgcn_models.scheme import DEFAULT_SCHEME, load_scheme
-from model_server.hardware import gpu_present
+from model_server.hardware import core_count, gpu_present
 
 if TYPE_CHECKING:
     from khgcn_models.inference import Backend
@@ -26,7 +26,7 @@ class ModelChoice:
     scheme: tuple[tuple[str, str], ...]
     models: tuple[Path, ...] = ()
     triton: str | None = None
-    threads: int = 0  # for the model in process; 0 uses every core
+    cores: int = 0  # for the model in process; 0 uses them all
 
     @classmethod
     def of(
@@ -55,8 +55,8 @@ class ModelChoice:
         from khgcn_models.onnx_backend import OnnxBackend, has_cuda
 
         if has_cuda() and gpu_present():
-            return OnnxBackend(bundle.folder / FLOAT_GRAPH, gpu=0, threads=self.threads)
-        return OnnxBackend(bundle.folder / INT8_GRAPH, threads=self.threads)
+            return OnnxBackend(bundle.folder / FLOAT_GRAPH, gpu=0)
+        return OnnxBackend(bundle.folder / INT8_GRAPH, cores=self.cores or core_count())
 
 
 @lru_cache(maxsize=2)

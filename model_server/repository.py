@@ -48,7 +48,7 @@ def model_config(bundle: Bundle, placement: Placement) -> str:
         name=model_name(bundle),
         backend="onnxruntime" if placement.native else "python",
         default_model_filename=placement.graph if placement.native else "model.py",
-        max_batch_size=256 if placement.gpu else 32,
+        max_batch_size=1024 if placement.gpu else 32,
         input=tensors(bundle.manifest.inputs),
         output=tensors(bundle.manifest.outputs),
         dynamic_batching={"max_queue_delay_microseconds": 1000 if placement.gpu else 0},

@@ -20,6 +20,7 @@ _TRANSIENT = {
 }
 # A restarting server answers before it has loaded its models.
 _WHILE_RESTARTING = _TRANSIENT | {"StatusCode.NOT_FOUND"}
+_LANES = 4  # requests in flight, so that the server does not wait on the network
 _CHANNEL = [
     ("grpc.max_send_message_length", -1),
     ("grpc.max_receive_message_length", -1),
@@ -49,6 +50,8 @@ class TritonBackend:
                 "Give `aspectmill serve` and this command the same --model, or give neither one."
             )
         self._batch_limit = max(config.max_batch_size, 1)
+        self.on_gpu = any(group.kind == group.KIND_GPU for group in config.instance_group)
+        self.lanes = _LANES
 
     def run(self, arrays: Arrays, outputs: Sequence[str]) -> Arrays:
         """The server refuses a batch over its limit, so a larger one is sent in parts."""

@@ -18,7 +18,6 @@ class TritonPythonModel:
         self._backend = OnnxBackend(
             Path(__file__).with_name(parameters["graph"]["string_value"]),
             gpu=int(args["model_instance_device_id"]) if on_gpu else None,
-            threads=int(parameters["intra_op_thread_count"]["string_value"]),
         )
 
     def execute(self, requests: list[Any]) -> list[Any]:

@@ -85,7 +85,7 @@ def _mine(job: Job, plan: Plan, units: WorkFiles, mined: WorkFiles) -> None:
 
     if not (left := len(unfinished())):
         return
-    model = replace(job.model, threads=max(job.workers // left, 1))
+    model = replace(job.model, cores=max(job.workers // left, 1))
     total = sum(plan.units.values())
     with watching(lambda: total - sum(plan.units[name] for name in unfinished()), total):
         execute(Phase(MineUnits(model, units, mined), unfinished, mined.folder), job)

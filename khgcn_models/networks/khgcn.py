@@ -156,4 +156,8 @@ class Khgcn(nn.Module):
         zc, zs, zk = pooled
         pairs = zip(self.pairs, ((zc, zs), (zc, zk), (zs, zk)), strict=True)
         scores = torch.stack([linear(torch.cat(pair, -1)) for linear, pair in pairs], 2)
-        return self.fusion(scores)[..., 0], torch.stack(attention, 1)
+        # The kernel spans its input, so this is a product. cuDNN would plan each new batch size.
+        logits = nn.functional.linear(
+            scores.flatten(1), self.fusion.weight.flatten(1), self.fusion.bias
+        )
+        return logits, torch.stack(attention, 1)

@@ -19,7 +19,8 @@ def write_card(
     card: str = template.render(
         bundle=bundle,
         recipe=trainer.recipe,
-        origins=trainer.origins,
+        start=trainer.start,
+        teachers=trainer.teachers,
         row_counts=[len(rows) for rows in trainer.rows],
         progress=progress,
         scores=scores,

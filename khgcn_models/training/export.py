@@ -34,13 +34,13 @@ def export(
     """Write the graphs and return their inputs and outputs.
 
     `axes` lists the inputs in order, then the outputs, each with its free axes after the batch.
-    Without `in_integers`, `int8.onnx` multiplies in float too.
+    Without `in_integers`, the weights stay in float and the two graphs are the same.
     """
     inputs = [name for name in axes if name in sample]
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            network,
+            network.cpu(),
             tuple(torch.from_numpy(sample[name]) for name in inputs),
             buffer,  # type: ignore[arg-type]
             input_names=inputs,
@@ -56,7 +56,8 @@ def export(
     arrays = sample | {name: values.numpy() for name, values in answer._asdict().items()}
     ports = _declare(model.graph, arrays, axes)
 
-    matrices = _quantize_weights(model.graph)
+    _set_nodes(model.graph, list(model.graph.node))
+    matrices = _quantize_weights(model.graph) if in_integers else set()
     _share_weights(model.graph, folder)
     (folder / FLOAT_GRAPH).write_bytes(model.SerializeToString())
     if in_integers:

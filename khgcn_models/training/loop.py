@@ -4,6 +4,7 @@ import copy
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from khgcn_models.training.adversary import backward
 from khgcn_models.training.dropout import use_byte_dropout
 from khgcn_models.training.recipe import NetworkRecipe
 
-_CHECKPOINT_STEPS = 320
+# A checkpoint is saved at the first multiple of so many steps after so many seconds.
+CHECKPOINT_STEPS, _CHECKPOINT_SECONDS = 16, 180
 
 
 @dataclass
@@ -49,6 +52,9 @@ def fit(
             part.load_state_dict(saved[name])
 
     started, mean_loss = time.monotonic() - progress.seconds, None
+    next_save = progress.seconds + _CHECKPOINT_SECONDS
+    encoder: Any = network.encoder
+    embeddings = encoder.get_input_embeddings().weight
     bar = tqdm(
         batches[progress.step :],
         "training",
@@ -62,18 +68,18 @@ def fit(
     for batch in bar:
         # Seeded by the step, so that a resumed run draws the same dropout.
         torch.manual_seed(recipe.seed * len(batches) + progress.step)
-        loss = objective(batch, progress.step)
-        loss.backward()
+        loss = backward(
+            partial(objective, batch, progress.step), embeddings, recipe.optimizer.adversarial
+        )
         torch.nn.utils.clip_grad_norm_(network.parameters(), recipe.optimizer.clip, foreach=True)
         optimizer.step()
         optimizer.zero_grad()
         schedule.step()
         progress.step += 1
-        mean_loss = loss.item() if mean_loss is None else 0.98 * mean_loss + 0.02 * loss.item()
+        mean_loss = loss if mean_loss is None else 0.98 * mean_loss + 0.02 * loss
         bar.set_postfix_str(f"loss {mean_loss:.2f}", refresh=False)
 
-        epoch_ended = progress.step % len(epochs[0]) == 0
-        if epoch_ended:
+        if progress.step % len(epochs[0]) == 0:
             network.eval()
             progress.dev_scores.append(score_dev())
             network.train()
@@ -84,12 +90,13 @@ def fit(
                 progress.best_epoch, kept["best"] = epoch, copy.deepcopy(network.state_dict())
             if recipe.optimizer.average_with == epoch:
                 kept["earlier"] = copy.deepcopy(network.state_dict())
-        if epoch_ended or progress.step % _CHECKPOINT_STEPS == 0:
-            progress.seconds = time.monotonic() - started
+        progress.seconds = time.monotonic() - started
+        if progress.step % CHECKPOINT_STEPS == 0 and progress.seconds >= next_save:
             states = {name: part.state_dict() for name, part in parts.items()}
-            partial = checkpoint.with_suffix(".partial")
-            torch.save({**states, "progress": vars(progress), "kept": kept}, partial)
-            partial.replace(checkpoint)
+            unfinished = checkpoint.with_suffix(".partial")
+            torch.save({**states, "progress": vars(progress), "kept": kept}, unfinished)
+            unfinished.replace(checkpoint)
+            next_save = progress.seconds + _CHECKPOINT_SECONDS
 
     network.eval()
     if earlier := kept.get("earlier"):

@@ -2,10 +2,12 @@
 
 import functools
 import itertools
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
@@ -13,6 +15,7 @@ from transformers import AutoModel, AutoTokenizer
 from khgcn_models.aspects import normalize
 from khgcn_models.frontend import name_key
 from khgcn_models.labelled import LabelledCategory, Row
+from khgcn_models.training.trainer import training_device
 
 _AKIN = 0.55  # the cosine above which two names may mean the same
 _COMMON = 3  # uses that make a word a name in its own right
@@ -49,18 +52,27 @@ class Kinship:
 
     def __init__(self, names: Iterable[str], sentence_encoder: str | None) -> None:
         ordered = sorted(names, key=len)
-        self._vectors = dict(zip(ordered, _embed(ordered, sentence_encoder), strict=True))
+        self._places = {name: place for place, name in enumerate(ordered)}
+        self._vectors = _embed(ordered, sentence_encoder).numpy()
 
-    def doubtful(self, own: Iterable[str], candidates: Sequence[str]) -> list[bool]:
-        """For each candidate, whether it may be another name for one of a sentence's own."""
-        words = set().union(*map(_words, own))
-        shared = torch.tensor([_words(name) <= words for name in candidates], dtype=torch.bool)
-        if own and candidates:
-            shared |= (self._stack(candidates) @ self._stack(own).T).max(1).values > _AKIN
-        return shared.tolist()
+    def doubtful(
+        self, sentences: Sequence[Collection[str]], candidates: Sequence[str]
+    ) -> NDArray[np.bool_]:
+        """(sentences, candidates): whether each may be another name for one of a sentence's own."""
+        own = sorted(set().union(*sentences))
+        akin = self._stack(own) @ self._stack(candidates).T > _AKIN
+        doubt = np.zeros((len(sentences), len(candidates)), bool)
+        places, by_word = {name: i for i, name in enumerate(own)}, defaultdict(list)
+        for c, name in enumerate(candidates):
+            by_word[min(_words(name), default="")].append(c)
+        for row, names in zip(doubt, sentences, strict=True):
+            row |= akin[[places[name] for name in names]].any(0)
+            words = set().union(*map(_words, names))
+            row[[c for w in words for c in by_word[w] if _words(candidates[c]) <= words]] = True
+        return doubt
 
-    def _stack(self, names: Iterable[str]) -> Tensor:
-        return torch.stack([self._vectors[name] for name in names])
+    def _stack(self, names: Iterable[str]) -> NDArray[np.float32]:
+        return self._vectors[[self._places[name] for name in names]]
 
 
 @functools.cache
@@ -73,8 +85,9 @@ def _embed(names: list[str], sentence_encoder: str | None) -> Tensor:
     if not (sentence_encoder and names):
         return torch.zeros(len(names), 1)
     tokenizer = AutoTokenizer.from_pretrained(sentence_encoder)
-    model, vectors, remaining = AutoModel.from_pretrained(sentence_encoder), [], iter(names)
+    model = AutoModel.from_pretrained(sentence_encoder).to(training_device(), torch.float32)
+    vectors, remaining = [], iter(names)
     while batch := list(itertools.islice(remaining, 256)):
-        pieces = tokenizer(batch, padding=True, return_tensors="pt")
+        pieces = tokenizer(batch, padding=True, return_tensors="pt").to(model.device)
         vectors.append((model(**pieces)[0] * pieces["attention_mask"][..., None]).sum(1))
-    return functional.normalize(torch.cat(vectors))
+    return functional.normalize(torch.cat(vectors)).cpu()

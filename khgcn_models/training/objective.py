@@ -12,15 +12,13 @@ from khgcn_models.networks.etesa import focal_loss
 from khgcn_models.networks.masking import IMPOSSIBLE, Words
 from khgcn_models.networks.one_pass import OnePass
 from khgcn_models.training.examples import Example
+from khgcn_models.training.loop import CHECKPOINT_STEPS
 from khgcn_models.training.names import Kinship
 from khgcn_models.training.recipe import LossWeights
 from khgcn_models.training.targets import Targets, make_targets
 from khgcn_models.training.teacher import Teacher
 from khgcn_models.training.trainer import as_tensors
 
-# Steps for which an encoded name is reused. None outlives a checkpoint, so that a resumed run
-# matches an unbroken one.
-_NAME_LIFETIME = 16
 _BORROWED_NAMES = 48
 
 
@@ -33,9 +31,8 @@ class Objective:
         name_graphs: dict[str, Graph],
         kinship: Kinship,
         teacher: Teacher | None,
-        epoch_steps: int,
     ) -> None:
-        self._network, self._weights, self._epoch_steps = network, weights, epoch_steps
+        self._network, self._weights = network, weights
         self._categories, self._name_graphs = categories, name_graphs
         self._kinship, self._teacher = kinship, teacher
         self._device = next(network.parameters()).device
@@ -43,10 +40,12 @@ class Objective:
 
     def __call__(self, batch: Sequence[Example], step: int) -> Tensor:
         """The weighted sum of every task's loss, per sentence."""
-        if step % _NAME_LIFETIME == 0 or step % self._epoch_steps == 0:
+        # No encoded name outlives a checkpoint, so that a resumed run matches an unbroken one.
+        if step % CHECKPOINT_STEPS == 0:
             self._names.clear()
         if self._teacher and batch[0].unlabelled:
-            return self._loss(batch, self._categories, self._teacher.targets(batch))
+            names = self._teacher.questions(batch, random.Random(step))
+            return self._loss(batch, names, self._teacher.targets(batch, names))
         topics = self._topics(batch, random.Random(step))
         target = make_targets(batch, self._categories, topics, self._kinship, self._device)
         return self._loss(batch, self._categories + topics, target)

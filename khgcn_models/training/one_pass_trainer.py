@@ -1,6 +1,7 @@
 """Training the one-pass network."""
 
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,7 @@ from khgcn_models.training.teacher import Teacher
 from khgcn_models.training.trainer import Trainer
 from khgcn_models.training.weights import load_network
 
-_INHERITED = ("encoder", "encoder_credit", "lexicon", "max_pieces", "network")
+_INHERITED = ("encoder", "encoder_credit", "encoder_layers", "lexicon", "max_pieces", "network")
 _ENOUGH_DEV_ROWS = 300  # to improve on the thresholds and curves of a `start`
 
 
@@ -40,11 +41,17 @@ class OnePassTrainer(Trainer[OnePassRecipe]):
     axes = AXES
     in_integers = True
 
-    def __init__(self, recipe: OnePassRecipe, data: Path, **origins: Bundle) -> None:
+    def __init__(
+        self,
+        recipe: OnePassRecipe,
+        data: Path,
+        start: Bundle | None = None,
+        teachers: Sequence[Bundle] = (),
+    ) -> None:
         self._scheme, self._tests = load_scheme(recipe.categories), find_files(data, recipe.test)
-        self.origins = origins
+        self.start, self.teachers = start, teachers
         rows, dev = read_sources(recipe, data, list(self._scheme))
-        if start := origins.get("start"):
+        if start:
             self.network, settings = load_network(start), start.manifest.settings
             inherited = {key: start.manifest.training["recipe"][key] for key in _INHERITED}
             recipe = OnePassRecipe.model_validate(recipe.model_dump() | inherited)
@@ -64,7 +71,7 @@ class OnePassTrainer(Trainer[OnePassRecipe]):
         recipe, categories = self.recipe, list(self._scheme)
         labelled: list[tuple[list[Example], int]] = []
         unlabelled: list[tuple[list[Example], int]] = []
-        for source, rows, parses in zip(recipe.sources, self.rows, self.parses, strict=True):
+        for source, rows, parses in zip(recipe.all_sources, self.rows, self.parses, strict=True):
             pool = list(make_examples(rows, parses, source, self.frontend.builder))
             (labelled if source.teaches else unlabelled).append(
                 (pool, source.per_epoch or len(pool))
@@ -72,16 +79,16 @@ class OnePassTrainer(Trainer[OnePassRecipe]):
         epochs = epoch_batches(
             [labelled, unlabelled], lambda example: len(example.graph.arrays["pieces"]), recipe
         )
-        topics = {name for pool, _ in labelled for example in pool for name in example.topics or ()}
-        names = sorted(topics | self._scheme.keys())
+        uses = [name for pool, _ in labelled for example in pool for name in example.topics or ()]
+        names = sorted({*uses, *categories})
+        graphs = dict(zip(names, self.frontend.phrases(names), strict=True))
         return epochs, Objective(
             self.network,
             recipe.loss,
             categories,
-            dict(zip(names, self.frontend.phrases(names), strict=True)),
+            graphs,
             Kinship(names, recipe.synonyms),
-            Teacher(self.origins.values(), categories) if recipe.teacher else None,
-            len(epochs[0]),
+            Teacher(self.teachers, categories, uses, graphs) if self.teachers else None,
         )
 
     def tune(self, backend: Backend) -> None:

@@ -42,7 +42,7 @@ class Pair(NamedTuple):
 
 class PaperTrainer(Trainer[_Recipe]):
     axes = AXES
-    in_integers = False  # with BERT-base, integer products moved scores by up to 0.9 points
+    in_integers = False  # with BERT-base, int8 moves scores by more than the 0.3 points allowed
 
     def __init__(self, recipe: _Recipe, data: Path) -> None:
         rows, dev = hold_out(read_split(recipe, recipe.train, data), recipe.dev_share)

@@ -42,14 +42,22 @@ Layer = Literal["terms", "polarity", "opinions", "categories", "topics", "scheme
 class Source(Credited):
     """Files, as globs under the data folder, and the layers that their labels teach.
 
-    `scheme` teaches a set's own categories as free names. With no layer, the `teacher` labels it.
+    `scheme` teaches a set's own categories as free names.
     """
 
     files: list[str]
-    teaches: list[Layer] = ["terms", "polarity", "opinions", "categories", "topics"]
+    teaches: list[Layer] = Field(
+        default=["terms", "polarity", "opinions", "categories", "topics"], min_length=1
+    )
     rows_per_file: PositiveInt | None = None  # a sample; all by default
     per_epoch: PositiveInt | None = None  # sentences drawn afresh each epoch; all by default
     rewritten: NonNegativeInt = 0  # added hard copies: see `rewriting`
+
+
+class Unlabelled(Source):
+    """Texts for the `teachers` to label."""
+
+    teaches: list[Layer] = Field(default=[], max_length=0)
 
 
 class Split(_Section):
@@ -67,6 +75,7 @@ class Optimizer(_Section):
     frozen_layers: NonNegativeInt = 0  # the encoder's lowest, which then need no backward pass
     new_layer_rate: PositiveFloat = 7e-4
     clip: PositiveFloat = 5.0  # the largest norm of a gradient
+    adversarial: NonNegativeFloat = 0.0  # see `adversary`; it doubles the time
     warmup: float = Field(default=0.06, ge=0, lt=1)  # share of the steps
     weight_decay: float = Field(default=0.01, ge=0)
 
@@ -87,6 +96,7 @@ class NetworkRecipe(_Section):
     seed: int = 0
     encoder: str = ""
     encoder_credit: str = ""
+    encoder_layers: list[NonNegativeInt] = []  # those to keep, counted from 0; all by default
     parser: Path | None = None  # the shipped parser by default
     lexicon: str | None = "vader"  # or a CSV file under the data folder
     max_pieces: int = Field(default=96, ge=32, le=250)
@@ -100,20 +110,27 @@ class OnePassRecipe(NetworkRecipe):
     categories: str = DEFAULT_SCHEME
     # Each is "shipped", a bundle's folder, or a recipe that is trained first.
     start: str | None = None  # brings its own encoder, parser, lexicon and network
-    teacher: str | None = None
+    teachers: list[str] = []
     synonyms: str | None = None  # a sentence encoder that tells which topics may mean the same
     network: OnePassConfig = OnePassConfig()
     loss: LossWeights = LossWeights()
-    sources: list[Source] = Field(min_length=1)
+    sources: list[Source] = []
+    unlabelled: list[Unlabelled] = []
     dev: list[str] = []  # these choose the epoch and thresholds; else a share of the first source
     held_out: list[str] = []  # texts here and in `dev` are never trained on
     held_out_names: list[str] = []  # no topic that holds one of these words is trained on
     test: list[str] = []  # scored last, for the model card
 
+    @property
+    def all_sources(self) -> list[Source]:
+        return [*self.sources, *self.unlabelled]
+
     @model_validator(mode="after")
-    def _unlabelled_rows_have_a_teacher(self) -> Self:
-        if not (self.teacher or all(source.teaches for source in self.sources)):
-            raise ValueError("a source that teaches no layer needs a `teacher`")
+    def _has_labels(self) -> Self:
+        if bool(self.teachers) != bool(self.unlabelled):
+            raise ValueError("`teachers` and `unlabelled` need each other")
+        if not self.all_sources:
+            raise ValueError("it needs `sources` to train on")
         return self
 
 

@@ -20,7 +20,7 @@ def read_sources(
     _check_categories(dev, categories, recipe.dev)
     seen = {_letters(row.text) for row in dev + _read_all(data, recipe.held_out)}
     by_source = []
-    for source in recipe.sources:
+    for source in recipe.all_sources:
         distinct: dict[object, Row] = {}
         for path in find_files(data, source.files):
             for row in _read(path, source):

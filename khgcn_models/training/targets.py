@@ -1,10 +1,12 @@
 """A batch of labelled examples as the tensors that the losses compare with."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from khgcn_models.findings import NONE
@@ -42,7 +44,6 @@ def make_targets(
     terms.append((0, TermLabel(range(1), None, None, None)))
 
     tags = np.zeros((len(batch), length, 3), np.float32)
-    verdicts = np.zeros((len(batch), names, NONE + 1), np.float32)
     for row, example in enumerate(batch):
         if example.all_terms:
             own = np.full(len(example.graph.words), OUTSIDE)
@@ -50,9 +51,7 @@ def make_targets(
                 own[term.words] = INSIDE
             own[[term.words.start for term in example.terms]] = BEGIN
             tags[row, np.arange(len(own)), own] = 1
-        for c, classes in enumerate(_classes(example, categories, topics, kinship)):
-            for verdict in classes:
-                verdicts[row, c, verdict] = 1 / len(classes)
+    verdicts = _verdicts(batch, categories, topics, kinship)
 
     polarity = np.zeros((len(terms), NONE), np.float32)
     opinion_ends = np.zeros((len(terms), 2, length + 1), np.float32)
@@ -78,17 +77,23 @@ def make_targets(
     )
 
 
-def _classes(
-    example: Example, categories: list[str], topics: list[str], kinship: Kinship
-) -> list[set[int]]:
-    """The right classes for each name. None are right where the labels cannot tell."""
-    listed, named = example.categories, example.topics
-    classes = [set() if listed is None else listed.get(name, {NONE}) for name in categories]
-    if named is None:
-        return classes
-    if example.scheme:
-        unknown = [name not in example.scheme for name in topics]
-    else:
-        unknown = kinship.doubtful(named, topics)
-    pairs = zip(topics, unknown, strict=True)
-    return classes + [named.get(name, set() if doubt else {NONE}) for name, doubt in pairs]
+def _verdicts(
+    batch: Sequence[Example], categories: list[str], topics: list[str], kinship: Kinship
+) -> NDArray[np.float32]:
+    """(batch, names, 4). A name that a row does not list is `none`, where its labels can tell."""
+    known = len(categories)
+    verdicts = np.zeros((len(batch), known + len(topics), NONE + 1), np.float32)
+    doubtful = kinship.doubtful([example.topics or () for example in batch], topics)
+    within = functools.cache(lambda scheme: np.array([name in scheme for name in topics]))
+    columns = [{name: c for c, name in enumerate(categories)}]
+    columns.append({name: c for c, name in enumerate(topics, known)})
+    for row, example, doubt in zip(verdicts, batch, doubtful, strict=True):
+        row[:known, NONE] = example.categories is not None
+        if example.topics is not None:
+            row[known:, NONE] = within(example.scheme) if example.scheme else ~doubt
+        for column, labels in zip(columns, (example.categories, example.topics), strict=True):
+            for name, classes in (labels or {}).items():
+                if name in column:
+                    row[column[name]] = 0
+                    row[column[name], list(classes)] = 1 / (len(classes) or 1)
+    return verdicts

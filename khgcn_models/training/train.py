@@ -11,7 +11,6 @@ import transformers
 
 from khgcn_models import bundle
 from khgcn_models.errors import AspectmillError
-from khgcn_models.onnx_backend import OnnxBackend
 from khgcn_models.training.card import write_card
 from khgcn_models.training.export import export
 from khgcn_models.training.one_pass_trainer import OnePassTrainer
@@ -38,7 +37,7 @@ def train(recipe: NetworkRecipe | ParserRecipe, data: Path, output: Path) -> str
     trainer = make_trainer(recipe, data, **_origins(recipe, data, work))
     progress = trainer.train(checkpoint(trainer, work))
     draft = write_bundle(trainer, work / "bundle")
-    scores = trainer.test_scores(OnnxBackend(draft.folder / bundle.INT8_GRAPH))
+    scores = trainer.test_scores(trainer.exported(draft.folder))
     card = write_card(draft, trainer, progress, scores)
     if output.exists():
         output.rmdir()
@@ -47,21 +46,24 @@ def train(recipe: NetworkRecipe | ParserRecipe, data: Path, output: Path) -> str
     return card
 
 
-def _origins(recipe: NetworkRecipe, data: Path, work: Path) -> dict[str, bundle.Bundle]:
-    """The recipe's `start` and `teacher`. One that is itself a recipe is trained first."""
-    origins = {}
-    for role in ("start", "teacher") if isinstance(recipe, OnePassRecipe) else ():
-        if name := getattr(recipe, role):
-            folder = bundle.SHIPPED if name == "shipped" else Path(name)
-            if not folder.is_dir():
-                earlier = load_recipe(name)
-                if not (folder := work / f"{role}-{_digest(earlier.model_dump_json())}").exists():
-                    train(earlier, data, folder)
-            origins[role] = bundle.open_bundle(folder)
-    return origins
+def _origins(recipe: NetworkRecipe, data: Path, work: Path) -> dict[str, Any]:
+    """The recipe's `start` and `teachers`. One that is itself a recipe is trained first."""
+
+    def made(name: str) -> bundle.Bundle:
+        folder = bundle.SHIPPED if name == "shipped" else Path(name)
+        if not folder.is_dir():
+            earlier = load_recipe(name)
+            if not (folder := work / _digest(earlier.model_dump_json())).exists():
+                train(earlier, data, folder)
+        return bundle.open_bundle(folder)
+
+    if not isinstance(recipe, OnePassRecipe):
+        return {}
+    start = made(recipe.start) if recipe.start else None
+    return {"start": start, "teachers": list(map(made, recipe.teachers))}
 
 
-def make_trainer(recipe: NetworkRecipe, data: Path, **origins: bundle.Bundle) -> Trainer[Any]:
+def make_trainer(recipe: NetworkRecipe, data: Path, **origins: Any) -> Trainer[Any]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     return _TRAINERS[recipe.kind](recipe, data, **origins)
@@ -70,7 +72,7 @@ def make_trainer(recipe: NetworkRecipe, data: Path, **origins: bundle.Bundle) ->
 def checkpoint(trainer: Trainer[Any], folder: Path) -> Path:
     """Named after the settings and the rows, so that no other run resumes from it."""
     rows = [row.model_dump(exclude={"scheme"}) for source in trainer.rows for row in source]
-    origins = [origin.label for origin in trainer.origins.values()]
+    origins = [origin.label for origin in (trainer.start, *trainer.teachers) if origin]
     content = json.dumps([trainer.recipe.model_dump(mode="json"), rows, origins])
     folder.mkdir(parents=True, exist_ok=True)
     return folder / f"{_digest(content)}.pt"
@@ -80,13 +82,13 @@ def _digest(content: str) -> str:
     return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
-def write_bundle(trainer: Trainer[Any], folder: Path, threads: int = 0) -> bundle.Bundle:
-    """Export, then set the trainer's thresholds with the int8 graph that users run."""
+def write_bundle(trainer: Trainer[Any], folder: Path) -> bundle.Bundle:
+    """Export, then set the trainer's thresholds with the graph that users run."""
     shutil.copytree(trainer.parser_folder, folder / bundle.PARSER, dirs_exist_ok=True)
     trainer.tokenizer.save(str(folder / bundle.TOKENIZER), pretty=False)
     trainer.knowledge.save(folder / bundle.KNOWLEDGE)
     ports = export(trainer.network, trainer.sample(), trainer.axes, trainer.in_integers, folder)
-    trainer.tune(OnnxBackend(folder / bundle.INT8_GRAPH, threads=threads))
+    trainer.tune(trainer.exported(folder))
     training = {
         "recipe": trainer.recipe.model_dump(mode="json", exclude={"parser"}),
         "encoder": trainer.encoder.config.to_diff_dict(),

@@ -1,7 +1,7 @@
 """What training any kind of network takes. A subclass supplies the data, loss and score."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -10,7 +10,16 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
-from khgcn_models.bundle import KNOWLEDGE, PARSER, SHIPPED, TOKENIZER, Bundle, Settings, Thresholds
+from khgcn_models.bundle import (
+    INT8_GRAPH,
+    KNOWLEDGE,
+    PARSER,
+    SHIPPED,
+    TOKENIZER,
+    Bundle,
+    Settings,
+    Thresholds,
+)
 from khgcn_models.errors import AspectmillError, describe
 from khgcn_models.evaluation import Evaluation
 from khgcn_models.frontend import Frontend
@@ -19,6 +28,7 @@ from khgcn_models.inference import Backend
 from khgcn_models.knowledge import Knowledge
 from khgcn_models.labelled import Row
 from khgcn_models.networks.encoder import ENCODER_OPTIONS
+from khgcn_models.onnx_backend import OnnxBackend, has_cuda
 from khgcn_models.parsing import Parser
 from khgcn_models.training.lexicon import affect_vectors, read_lexicon
 from khgcn_models.training.loop import Progress, fit
@@ -32,17 +42,26 @@ def training_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def _pretrained(name: str) -> tuple[Tokenizer, PreTrainedModel]:
+def _pretrained(name: str, kept: list[int]) -> tuple[Tokenizer, PreTrainedModel]:
     try:
         tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
         encoder = AutoModel.from_pretrained(
-            name, attention_probs_dropout_prob=0.0, **ENCODER_OPTIONS
+            name, attention_probs_dropout_prob=0.0, dtype=torch.float32, **ENCODER_OPTIONS
         )
     except (OSError, ValueError, TypeError) as error:
         raise AspectmillError(
             f"The encoder {name!r} cannot be loaded: {describe(error)}. "
             "Name a BERT-style model on Hugging Face, or a folder that holds one."
         ) from None
+    if kept:
+        layers = encoder.encoder.layer
+        if max(kept) >= len(layers):
+            raise AspectmillError(
+                f"The encoder {name!r} has layers 0 to {len(layers) - 1}. "
+                "Correct the recipe's `encoder_layers`."
+            )
+        encoder.encoder.layer = nn.ModuleList(layers[i] for i in sorted(set(kept)))
+        encoder.config.num_hidden_layers = len(encoder.encoder.layer)
     return Tokenizer.from_str(tokenizer.to_str()), encoder
 
 
@@ -52,8 +71,10 @@ def as_tensors(arrays: Arrays, network: nn.Module) -> dict[str, Tensor]:
 
 
 class TorchBackend:
+    lanes = 1
+
     def __init__(self, network: nn.Module) -> None:
-        self._network = network
+        self._network, self.on_gpu = network, next(network.parameters()).is_cuda
 
     @torch.no_grad()
     def run(self, arrays: Arrays, outputs: Sequence[str]) -> Arrays:
@@ -68,7 +89,8 @@ class Trainer(ABC, Generic[_Recipe]):
     # For these two, see `export`.
     axes: dict[str, tuple[str, ...]]
     in_integers: bool
-    origins: Mapping[str, Bundle] = {}  # its `start` and `teacher`
+    start: Bundle | None = None
+    teachers: Sequence[Bundle] = ()
 
     def __init__(
         self,
@@ -91,7 +113,7 @@ class Trainer(ABC, Generic[_Recipe]):
             self.tokenizer = Tokenizer.from_file(str(bundle.folder / TOKENIZER))
             self.knowledge = Knowledge.load(bundle.folder / KNOWLEDGE)
         else:
-            self.tokenizer, self.encoder = _pretrained(recipe.encoder)
+            self.tokenizer, self.encoder = _pretrained(recipe.encoder, recipe.encoder_layers)
             affect = read_lexicon(recipe.lexicon, data) if recipe.lexicon else {}
             self.knowledge = Knowledge.count(affect, (p.words for ps in self.parses for p in ps))
         builder = GraphBuilder(self.tokenizer, self.knowledge, recipe.max_pieces)
@@ -107,15 +129,22 @@ class Trainer(ABC, Generic[_Recipe]):
         embeddings = self.encoder.get_input_embeddings().weight
         return affect_vectors(self.knowledge.affect, self.tokenizer, embeddings)
 
-    def train(self, checkpoint: Path) -> Progress:
+    def train(self, checkpoint: Path, watch: Callable[[], None] = lambda: None) -> Progress:
+        """`watch` is called whenever the network is scored, and has no say in the result."""
+
         def score_dev() -> float:
+            watch()
             scores = self.dev_scores(TorchBackend(self.network), self.settings)
             return sum(scores.values()) / len(scores)
 
         self.network.to(training_device())
-        progress = fit(self.network, self.recipe, *self.lessons(), score_dev, checkpoint)
-        self.network.cpu()
-        return progress
+        return fit(self.network, self.recipe, *self.lessons(), score_dev, checkpoint)
+
+    def exported(self, folder: Path) -> OnnxBackend:
+        """The graph that users run on a CPU. If it is in float, a GPU gives the same sooner."""
+        quicker = not self.in_integers and has_cuda() and torch.cuda.is_available()
+        gpu, cores = 0 if quicker else None, torch.get_num_threads()
+        return OnnxBackend(folder / INT8_GRAPH, gpu=gpu, cores=cores)
 
     def tune(self, backend: Backend) -> None:
         """Fit the settings to dev data."""
@@ -124,7 +153,8 @@ class Trainer(ABC, Generic[_Recipe]):
         def using(thresholds: Thresholds) -> Settings:
             return self.settings.model_copy(update={"thresholds": thresholds})
 
-        self.settings = using(best_thresholds(lambda t: self.dev_scores(remembering, using(t))))
+        best = best_thresholds(lambda t: self.dev_scores(remembering, using(t)), len(self.dev))
+        self.settings = using(best)
 
     @abstractmethod
     def lessons(self) -> tuple[list[list[Any]], Callable[[Any, int], Tensor]]:

@@ -20,7 +20,7 @@ def load_network(bundle: Bundle) -> OnePass:
     if bundle.manifest.settings.kind != "one-pass":
         raise AspectmillError(
             f"{bundle.folder} holds one of the papers' models. "
-            'As `start` or `teacher`, give a one-pass bundle, such as "shipped".'
+            'As `start` or a teacher, give a one-pass bundle, such as "shipped".'
         )
     training, weights = bundle.manifest.training, read_weights(bundle)
     build_encoder: Any = AutoModel.from_config

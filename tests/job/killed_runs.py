@@ -52,7 +52,7 @@ def kill_at(point):
 
 start, folder, *arguments = sys.argv[1:]
 plan._UNIT_CHARACTERS = 1500
-load_miner(replace(ModelChoice.of(), threads=1))
+load_miner(replace(ModelChoice.of(), cores=1))
 log = Path(folder, "steps")
 assert fork(Path(folder, "whole"), note) == 0
 phases, chance = log.read_text().split(), random.Random(4)

@@ -68,7 +68,10 @@ def test_a_name_is_familiar_if_it_is_in_the_scheme_or_often_a_topic():
 
 
 def test_an_unlisted_name_is_a_negative_only_where_the_labels_can_tell(frontend):
-    rows = [topical("It dies.", "battery life"), topical("Cold.", "food", scheme={"food", "ads"})]
+    rows = [
+        topical("It dies.", "battery life"),
+        topical("Cold.", "food", scheme=frozenset(("food", "ads"))),
+    ]
     source, names = (
         Source(files=[], teaches=["topics"]),
         ["ads", "batteries", "battery life", "food"],

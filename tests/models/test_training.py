@@ -36,7 +36,7 @@ files = ["train.jsonl"]
 teaches = ["terms", "polarity", "opinions", "categories", "topics"]
 rewritten = 8
 """
-EPOCHS = {"one-pass": 14, "khgcn": 6, "etesa": 14}
+EPOCHS = {"one-pass": 20, "khgcn": 6, "etesa": 14}
 SPLITS = 'train.file = "train.jsonl"\ntest.file = "test.jsonl"\n'
 RECIPES = {
     "one-pass": ONE_PASS,
@@ -84,8 +84,9 @@ def test_a_student_learns_from_its_teacher_alone(
     cli, scores_of, bundles, recipes, toy_data, tmp_path
 ):
     changes = [
-        f"teacher = '{bundles['one-pass']}'",
-        "sources = [{ files = ['train.jsonl'], teaches = [] }]",
+        f"teachers = ['{bundles['one-pass']}']",
+        "sources = []",
+        "unlabelled = [{ files = ['train.jsonl'] }]",
         "optimizer.epochs = 14",
     ]
     options = [f"--set={change}" for change in changes]
@@ -138,8 +139,9 @@ def test_a_finished_bundle_is_not_overwritten(cli, bundles, recipes, toy_data):
 
 
 def test_a_resumed_run_ends_with_the_same_weights(recipes, toy_data, tmp_path, monkeypatch):
-    recipe = load_recipe(str(recipes["one-pass"]), ["optimizer = { epochs = 2, average_with = 1 }"])
-    monkeypatch.setattr(loop, "_CHECKPOINT_STEPS", 16)
+    change = "optimizer = { epochs = 2, average_with = 1, adversarial = 0.5 }"
+    recipe = load_recipe(str(recipes["one-pass"]), [change])
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
     unbroken = make_trainer(recipe, toy_data)
     unbroken.train(tmp_path / "unbroken.pt")
 
@@ -188,7 +190,7 @@ def test_both_graphs_agree_with_torch_at_shapes_they_were_not_traced_with(
         (["default"], "Name the data folder with --data"),
         (["khgcn-lap14", "--set", "network.kappa=1"], "network.kappa"),
         (["fine-tune"], "sources"),
-        (["draft", "--set", "sources = [{ files = [], teaches = [] }]"], "needs a `teacher`"),
+        (["draft", "--set", "unlabelled = [{ files = [] }]"], "need each other"),
         (["khgcn-lap14", "--set", "no toml"], "is not valid"),
     ],
 )

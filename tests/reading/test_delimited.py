@@ -69,7 +69,11 @@ def test_a_broken_record_costs_only_itself(texts, body, expected):
     [
         ("id,date,stars,text", "7,2024-03-04,2,{}", "Dear.\nIt costs 5, or 30,20,17, so I left"),
         ("name,town,stars,text", "Al,Ayr,2,{}", "Dear.\nIt costs 5 or 30,20,17, so I left"),
-        ("name,text,town", "Al,{},Ayr", "free parking,good cold breakfast\nthe rooms are small,dark"),
+        (
+            "name,text,town",
+            "Al,{},Ayr",
+            "free parking,good cold breakfast\nthe rooms are small,dark",
+        ),
         ("text,id", "{},7", "Soup was bad,\nBread was fine,\nWe left"),
     ],
 )
