@@ -1,5 +1,8 @@
 """Failures that a user can mend. Their messages give the cause and the remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class AspectmillError(Exception):
     """Shown to the user as it stands, with no traceback."""
@@ -7,6 +10,17 @@ class AspectmillError(Exception):
 
 class ServerError(AspectmillError):
     """The model's server, and no review, is at fault."""
+
+
+@contextmanager
+def reworded(failure: str, remedy: str) -> Iterator[None]:
+    """For codecs, formats and object stores, each of which raises types of its own."""
+    try:
+        yield
+    except AspectmillError:
+        raise
+    except Exception as error:
+        raise AspectmillError(f"{failure}: {describe(error)}. {remedy}") from error
 
 
 def describe(error: Exception) -> str:

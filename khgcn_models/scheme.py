@@ -8,7 +8,7 @@ from khgcn_models.errors import AspectmillError, describe
 Scheme = dict[str, str]
 
 DEFAULT_SCHEME = "general"
-MAX_CATEGORIES = 500
+MAX_CATEGORIES = 200  # the regression in `rating_impact` grows with its cube
 _BUILT_IN = Path(__file__).with_name("schemes")
 
 

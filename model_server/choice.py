@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from khgcn_models.bundle import FLOAT_GRAPH, INT8_GRAPH, SHIPPED, Bundle, open_bundle
+from khgcn_models.bundle import FLOAT_GRAPH, INT8_GRAPH, MANIFEST, SHIPPED, Bundle, open_bundle
 from khgcn_models.errors import AspectmillError
 from khgcn_models.scheme import DEFAULT_SCHEME, load_scheme
 from model_server.hardware import core_count, gpu_present
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from khgcn_models.inference import Backend
     from khgcn_models.miner import Miner
 
-Folders = Sequence[str | os.PathLike[str]]
+Folders = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,16 @@ class ModelChoice:
     triton: str | None = None
     cores: int = 0  # for the model in process; 0 uses them all
 
+    written: tuple[int, ...] = ()  # so that a bundle replaced at its path is loaded afresh
+
     @classmethod
     def of(
         cls, categories: str = DEFAULT_SCHEME, models: Folders = (), triton: str | None = None
     ) -> "ModelChoice":
-        folders = tuple(Path(model).absolute() for model in models)
-        return cls(tuple(load_scheme(categories).items()), folders, triton)
+        named = [models] if isinstance(models, str | os.PathLike) else models
+        folders = tuple(Path(model).absolute() for model in named)
+        written = tuple(file.stat().st_mtime_ns for f in folders for file in f.glob(MANIFEST))
+        return cls(tuple(load_scheme(categories).items()), folders, triton, written=written)
 
     def bundles(self) -> dict[str, Bundle]:
         """One bundle of each kind. A later one replaces an earlier, the shipped one first."""

@@ -20,6 +20,7 @@ _TRANSIENT = {
 }
 # A restarting server answers before it has loaded its models.
 _WHILE_RESTARTING = _TRANSIENT | {"StatusCode.NOT_FOUND"}
+_SECONDS_TO_FIND = 3
 _LANES = 4  # requests in flight, so that the server does not wait on the network
 _CHANNEL = [
     ("grpc.max_send_message_length", -1),
@@ -35,14 +36,13 @@ class TritonBackend:
         bundle: Bundle,
         *,
         timeout: float = 60,
-        first_patience: float = 3,
         patience: float = 90,
     ) -> None:
-        """Times are seconds: for one request, to find the server, and to wait for its return."""
+        """Times are seconds: for one request, and to wait for a lost server's return."""
         self._address, self._timeout, self._patience = address, timeout, patience
         self._name = model_name(bundle)
         self._client = triton.InferenceServerClient(address, channel_args=_CHANNEL)
-        config = self._retrying(self._model_config, _TRANSIENT, first_patience)
+        config = self._retrying(self._model_config, _TRANSIENT, _SECONDS_TO_FIND)
         held = config and config.parameters[FINGERPRINT].string_value
         if held != bundle.manifest.fingerprint:
             raise ServerError(

@@ -18,6 +18,7 @@ from beam_pipeline.job.work import WorkFiles
 from beam_pipeline.store.database import explained
 from beam_pipeline.store.folder import Folder
 from beam_pipeline.store.store import Settings, Store
+from khgcn_models.errors import AspectmillError
 
 _PLANS = "plans"
 _PLAN = "plan.json"
@@ -65,7 +66,14 @@ def _run_phases(job: Job, inputs: Survey, store: Store, settings: Settings, key:
     with store.database() as database:
         decide(database, job, inputs.files, work)  # afresh, to leave the workers its memory
         mined.add_view(database, plan.units)
-        change = prepare_commit(store, database, job, settings, plan, decided)
+        try:
+            change = prepare_commit(store, database, job, settings, plan, decided)
+        except AspectmillError:
+            # The next try must mine again what the model failed on, or it would fail alike.
+            for name in plan.units:
+                if any(row["reason"] for row in mined.read(name)):
+                    mined.remove(name)
+            raise
     change.commit(key)
     return plan.run_id
 

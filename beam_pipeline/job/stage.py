@@ -44,7 +44,10 @@ def stage(job: Job, files: list[InputFile], keep: tuple[str, ...], work: Folder)
 
     if len(files) < _FEW_FILES and sum(size(file.path) for file in files) < _FEW_BYTES:
         job = replace(job, workers=1)
-    execute(Phase(StageFiles(job, keep, staged), unfinished, staged.folder), job)
+    # Every task carries the job, and a shell may have expanded its inputs to thousands.
+    execute(
+        Phase(StageFiles(replace(job, inputs=()), keep, staged), unfinished, staged.folder), job
+    )
 
 
 def by_characters(rows: Iterable[Row], limit: int) -> Iterator[list[Row]]:

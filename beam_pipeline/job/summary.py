@@ -31,7 +31,9 @@ def describe_statuses(database: Database, view: str) -> str:
     by_status = f"select status, count(*) from {view} where status is not null group by all"
     statuses = dict(database.sql(by_status).fetchall())
     unread = [f"{statuses[s]:,} {words}" for s, words in _STATUS_WORDS.items() if s in statuses]
-    return _counted(sum(statuses.values()), "review") + (f" ({_listed(unread)})" if unread else "")
+    return _counted(sum(statuses.values()), "review") + (
+        f" ({', '.join(unread)})" if unread else ""
+    )
 
 
 def describe_counts(read: int, added: int, replaced: int, known: int, rejected: int) -> str:
@@ -56,14 +58,10 @@ def summarize(database: Database, run_id: str, output: str) -> str:
     ]
     for heading, polarity in ("Most praised", "positive"), ("Most faulted", "negative"):
         if top := rows(sql("top_categories"), polarity):
-            lines.append(f"{heading}: {_listed([f'{name} ({n:,})' for name, n in top])}")
-    lines.append(f"Tables in {output}: {_listed(list(TABLES))}")
+            lines.append(f"{heading}: " + ", ".join(f"{name} ({n:,})" for name, n in top))
+    lines.append(f"Tables in {output}: {', '.join(TABLES)}")
     return "\n".join(lines)
 
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _listed(parts: list[str]) -> str:
-    return ", ".join(parts)

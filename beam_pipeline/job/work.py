@@ -48,6 +48,9 @@ class WorkFiles:
         rows: list[dict[str, Any]] = file.read(use_threads=False).to_pylist()
         return rows
 
+    def remove(self, name: str) -> None:
+        self.folder.remove(name + SUFFIX)
+
     def add_view(self, database: Database, names: Iterable[str]) -> None:
         paths = [self.folder.path(name + SUFFIX) for name in names]
         add_view(database, self._phase, paths, self.schema)

@@ -109,6 +109,8 @@ def is_day_first(
                 f"--time-format {time_format} says. Correct that option, or leave it out."
             )
         return order == "day"
+    if shown == {"day"} and "either" in examples and not own.proof.day_first:
+        shown = set()
     is_year_first = (time_format or "").startswith("%y")  # 24/01/02 only looks ambiguous
     if "either" in examples and len(shown) != 1 and not is_year_first:
         if not shown and alike.day_first != alike.month_first:

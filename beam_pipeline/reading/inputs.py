@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from glob import has_magic
 
 from beam_pipeline.reading.locations import locate
-from khgcn_models.errors import AspectmillError, describe
+from khgcn_models.errors import AspectmillError, reworded
 
 _HIDDEN = re.compile(r"(^|/)(\.|~\$|__MACOSX/|_temporary/|_delta_log/)")
 # Unknown endings are tried, since skipping a file of reviews is worse than refusing a stray one.
@@ -22,14 +22,8 @@ def find_inputs(patterns: Sequence[str], exclude: str | None = None) -> list[str
     """Expand files, folders and globs to sorted absolute paths or URLs, none under `exclude`."""
     files: set[str] = set()
     for pattern in patterns:
-        try:
+        with reworded(f"{pattern} cannot be listed", "Check the name and your access."):
             files.update(_expand(pattern, exclude))
-        except AspectmillError:
-            raise
-        except Exception as error:  # each object store raises types of its own
-            raise AspectmillError(
-                f"{pattern} cannot be listed: {describe(error)}. Check the name and your access."
-            ) from error
     return sorted(files, key=_in_counting_order)
 
 

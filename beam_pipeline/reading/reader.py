@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -40,7 +40,7 @@ from beam_pipeline.reading.rows import (
 )
 from beam_pipeline.reading.texts import clean, compose
 from beam_pipeline.reading.times import date_order, parse_time
-from khgcn_models.errors import AspectmillError, describe
+from khgcn_models.errors import AspectmillError, reworded
 from khgcn_models.findings import LONGEST_TEXT
 
 _SAMPLE_ROWS = 500
@@ -207,14 +207,6 @@ def _rows(path: str, source: Source) -> Iterator[Row | Unreadable]:
         yield from source.rows(path)
 
 
-@contextmanager
-def _explained(path: str) -> Iterator[None]:
-    try:
-        yield
-    except AspectmillError:
-        raise
-    except Exception as error:  # each codec, format and object store raises types of its own
-        raise AspectmillError(
-            f"{path} cannot be read: {describe(error)}. "
-            "Check that it is whole and readable, or export it again."
-        ) from error
+def _explained(path: str) -> AbstractContextManager[None]:
+    remedy = "Check that it is whole and readable, or export it again."
+    return reworded(f"{path} cannot be read", remedy)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from beam_pipeline.reading.rows import storable
 from beam_pipeline.report.rows import report_sql, rows
 from beam_pipeline.rollups.definitions import compute_shared, rollup_sql
 from beam_pipeline.store.database import Database, quoted
@@ -21,7 +22,7 @@ class Scope:
 
 def narrow(database: Database, scope: Scope) -> str:
     """Leave only the scope's reviews in the roll-ups. Return the column that groups them."""
-    product = scope.product and scope.product.encode(errors="replace").decode()
+    product = scope.product and storable(scope.product)
     database.execute("set variable product = ?::text", [product])
     database.execute("set variable since = ?::timestamptz", [scope.since])
     by = _grouping(database, scope)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import duckdb
 
+from beam_pipeline.reading.rows import storable
 from beam_pipeline.rollups.definitions import STORED
 from beam_pipeline.rollups.snapshot import snapshot
 from beam_pipeline.store.database import Database
@@ -24,7 +25,7 @@ def query(location: str, sql: str) -> Iterator[Database]:
 
 
 def _answer(sql: str, database: Database) -> Database:
-    sql = sql.encode(errors="replace").decode()
+    sql = storable(sql)
     try:
         statements = database.extract_statements(sql)
         if len(statements) != 1 or statements[0].type.name not in _READING:

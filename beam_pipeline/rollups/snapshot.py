@@ -8,9 +8,9 @@ from typing import TypeVar
 from beam_pipeline.rollups.definitions import STORED, define_rollups
 from beam_pipeline.store.database import Database, add_view, connect, explained
 from beam_pipeline.store.folder import Folder
-from beam_pipeline.store.store import JOURNAL, SETTINGS, Journal, Store
+from beam_pipeline.store.store import JOURNAL, Store
 from beam_pipeline.store.tables import TABLES
-from khgcn_models.errors import AspectmillError, describe
+from khgcn_models.errors import AspectmillError
 
 _TRIES = 8
 _Result = TypeVar("_Result")
@@ -26,7 +26,7 @@ def snapshot(location: str, read: Callable[[Database], _Result]) -> Iterator[_Re
     store = Store(location)
     _prepare(store)
     for _ in range(_TRIES):
-        if (files := _list(store.root)) is None:
+        if (files := _list(store)) is None:
             continue
         with connect(Folder.at(tempfile.gettempdir()), store.root) as database:
             try:
@@ -34,10 +34,10 @@ def snapshot(location: str, read: Callable[[Database], _Result]) -> Iterator[_Re
                     _add_views(database, files, store.root)
                     result = read(database)
             except (AspectmillError, OSError):
-                if _list(store.root) == files:
+                if _list(store) == files:
                     raise
                 continue
-            if _list(store.root) == files:
+            if _list(store) == files:
                 yield result
                 return
     raise AspectmillError(f"{location} kept changing while it was read. Try again.")
@@ -48,17 +48,12 @@ def _prepare(store: Store) -> None:
         # If the folder is busy or read-only, `_list` looks past the journal instead.
         with suppress(AspectmillError, OSError), store.locked():
             pass
-    pending = store.root.has(JOURNAL)
-    if not (store.settings() or pending):
-        raise AspectmillError(
-            f"{store.root.url} is not an aspectmill folder: it has no {SETTINGS}. "
-            "Name the folder that a finished `aspectmill run` was given with -o."
-        )
+    store.check_exists()
 
 
-def _list(root: Folder) -> _Files | None:
+def _list(store: Store) -> _Files | None:
     """The files as any commit in progress will leave them, or None if one moved just now."""
-    journal = _journal(root)
+    root, journal = store.root, store.journal()
     stored = () if journal else STORED  # they lag until the journal is gone
     folders = {name: (root / name).names(".parquet") for name in (*TABLES, *stored)}
     files = {table: {n: f"{table}/{n}" for n in names} for table, names in folders.items()}
@@ -75,17 +70,6 @@ def _list(root: Folder) -> _Files | None:
         }
     except FileNotFoundError:
         return None
-
-
-def _journal(root: Folder) -> Journal | None:
-    try:
-        return Journal.model_validate_json(root.read(JOURNAL))
-    except (AspectmillError, ValueError) as error:
-        if not root.has(JOURNAL):
-            return None
-        raise AspectmillError(
-            f"{root.path(JOURNAL)} cannot be read: {describe(error)}. Restore it from a backup."
-        ) from None
 
 
 def _add_views(database: Database, files: _Files, root: Folder) -> None:

@@ -3,8 +3,7 @@
 import os
 import posixpath
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from fsspec.implementations.local import LocalFileSystem
 
 from beam_pipeline.reading.locations import locate
-from khgcn_models.errors import AspectmillError, describe
+from khgcn_models.errors import reworded
 
 PARTIAL = ".partial"  # ends the name of a local file while it is being written
 
@@ -110,18 +109,10 @@ class Folder:
             elif self.has(name):
                 self.fs.rm(path, recursive=True)
 
-    @contextmanager
-    def _explained(self, action: str) -> Iterator[None]:
-        try:
-            yield
-        except AspectmillError:
-            raise
-        except Exception as error:  # each object store raises types of its own
-            check = "the free disk space" if self.is_local else "the bucket, its endpoint"
-            raise AspectmillError(
-                f"Cannot {action} {self.url}: {describe(error)}. Check {check} and your "
-                "permissions, then run the same command again."
-            ) from None
+    def _explained(self, action: str) -> AbstractContextManager[None]:
+        check = "the bucket, its endpoint" if "://" in self.url else "the free disk space"
+        remedy = f"Check {check} and your permissions, then run the same command again."
+        return reworded(f"Cannot {action} {self.url}", remedy)
 
 
 def _rename(source: Path, target: Path) -> None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from beam_pipeline.store.change import REVIEW_TABLES, Change
 from beam_pipeline.store.database import Database, explained, read_sql
 from beam_pipeline.store.folder import PARTIAL, Folder
-from beam_pipeline.store.store import JOURNAL, Store
+from beam_pipeline.store.store import Store
 from khgcn_models.errors import AspectmillError
 
 _REPORT_MARK = b'<meta name="generator" content="aspectmill"'
@@ -17,10 +17,7 @@ _REPORT_MARK = b'<meta name="generator" content="aspectmill"'
 def forget(location: str, review_ids: Sequence[str]) -> tuple[int, list[str]]:
     """Return how many reviews were erased, and the reports that were deleted."""
     store = Store(location)
-    if not (store.settings() or store.root.has(JOURNAL)):
-        raise AspectmillError(
-            f"{store.root.url} holds no aspectmill tables. Give the folder that `run -o` wrote."
-        )
+    store.check_exists()
     with explained(), store.locked():
         settings = store.settings()
         assert settings  # the lock has finished any first commit

@@ -69,6 +69,24 @@ class Store:
         """None until a run has been committed."""
         return self._load(SETTINGS, Settings) if self.root.has(SETTINGS) else None
 
+    def check_exists(self) -> None:
+        # A first commit moves the settings in before it removes its journal.
+        pending = self.root.has(JOURNAL)
+        if not (self.settings() or pending):
+            raise AspectmillError(
+                f"{self.root.url} is not an aspectmill folder: it has no {SETTINGS}. "
+                "Name the folder that a finished `aspectmill run` was given with -o."
+            )
+
+    def journal(self) -> Journal | None:
+        """That of a commit in progress, which may end at any moment."""
+        try:
+            return self._load(JOURNAL, Journal)
+        except AspectmillError:
+            if self.root.has(JOURNAL):
+                raise
+            return None
+
     def files(self, table: str) -> list[str]:
         """Relative to the output folder."""
         return self._parquet(table_folder(table))

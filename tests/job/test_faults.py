@@ -173,6 +173,15 @@ def test_one_review_that_breaks_the_model_is_one_reject(run, export, out, break_
     assert out.counts()["added"] == 1
 
 
+def test_reviews_that_failed_a_run_are_tried_again(run, export, out, break_model):
+    path = export((1, "poison"), (2, "The soup was lovely."))
+    break_model("poison")
+    assert "over the limit" in run(path, out, status=1).stderr
+    break_model(None)
+    run(path, out)
+    assert out.counts()["added"] == 2
+
+
 def test_versions_that_lose_to_a_broken_one_are_not_counted_as_stored(
     run, export, out, break_model
 ):

@@ -46,7 +46,7 @@ def test_a_report_goes_with_the_review(cli, run, export, out):
 
 
 def test_an_unknown_id_erases_nothing(cli, run, export, out):
-    assert "holds no aspectmill tables" in cli("forget", out, "x", status=1).stderr
+    assert "not an aspectmill folder" in cli("forget", out, "x", status=1).stderr
     assert not out.folder.exists()
     run(export(*ROWS, header=HEADER), out)
     ids = out.column("reviews", "review_id")

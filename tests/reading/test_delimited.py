@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from khgcn_models.errors import AspectmillError
+
 WORDS = st.lists(st.sampled_from(["lid", "é", ",", ";", "\t", "|", '"', "\n", " ", "7", "\\"]))
 
 
@@ -86,6 +88,16 @@ def test_quotes_in_unquoted_tsv_are_characters(texts):
     assert texts(content, "a.tsv") == ['"Best toy', "Fine", 'Short at 5"']
 
 
+def test_a_last_review_of_average_is_no_row_of_totals(texts):
+    assert texts("review,stars\nHot,5\nAverage,3\n") == ["Hot", "Average"]
+    assert texts("id,review,stars\n1,Hot,5\nAverage,,5\n") == ["Hot"]
+
+
+def test_dotted_dates_do_not_settle_slashed_ones(read):
+    with pytest.raises(AspectmillError, match="day or the month"):
+        read("text,date\nHot,01.02.2024\nCold,03/04/2024\n")
+
+
 def test_shifted_fields_are_rejected(texts):
     assert texts("id,sku,text,votes\n1,A,Hot,3\n2,Cold,3\n") == ["Hot", None]
 
@@ -125,6 +137,7 @@ def test_named_encoding_wins(texts):
 
 def test_plain_text(texts):
     assert texts('Great review, thanks\n\n"Hot\n', "a.txt") == ["Great review, thanks", '"Hot']
+    assert texts("Great content, poor sound\nSlow, cold\n", "a.txt")[1:] == ["Slow, cold"]
     assert texts("id\ttext\n1\tHot\n", "a.txt") == ["Hot"]
 
 

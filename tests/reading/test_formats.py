@@ -55,13 +55,22 @@ def test_json_shapes(texts, pages, indent):
     assert texts(content, "a.json") == ["Hot", "Cold"]
 
 
-def test_page_too_large_to_hold_gives_the_same_records(read, monkeypatch):
+@pytest.mark.parametrize("product_last", [False, True])
+def test_page_too_large_to_hold_gives_the_same_records(read, monkeypatch, product_last):
     reviews = [{"id": n, "text": "Hot", "images": [{"url": "x"}]} for n in range(200)]
-    content = json.dumps({"product": "Kettle", "page": {"reviews": reviews}, "n": 2}, indent=1)
+    page = {"product": "Kettle", "page": {"reviews": reviews}, "n": 2}
+    content = json.dumps(page, indent=1, sort_keys=product_last)
     whole = read(content, "a.json")
     assert [(r.product, r.text) for r in whole] == [("Kettle", "Hot")] * 200
     monkeypatch.setattr(json_values, "WINDOW", 500)
     assert read(content, "a.json") == whole
+
+
+@pytest.mark.parametrize("review", ["<review>{}</review>", "<review><text>{}</text></review>"])
+def test_xml_product_holds_its_reviews(read, review):
+    reviews = "".join(map(review.format, ("Hot", "Cold")))
+    records = read(f"<shop><item><sku>M1</sku><reviews>{reviews}</reviews></item></shop>", "a.xml")
+    assert [(r.product, r.text) for r in records] == [("M1", "Hot"), ("M1", "Cold")]
 
 
 def test_cut_json_array_is_refused(read):

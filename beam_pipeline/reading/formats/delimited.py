@@ -55,6 +55,7 @@ def inspect(path: str, head: str, encoding: str, options: ReadOptions) -> Delimi
         table = Delimited(encoding, delimiter, header.names, top[header.index][1])
         readings.append(((is_even, header.has_text, header.roles, len(header.names)), table))
     (is_even, has_text, roles, _), table = max(readings, key=lambda reading: reading[0])
+    has_text &= ", " not in head.partition("\n")[0]  # "Great content, poor sound" is no header
     is_table = roles > 1 or (is_even and (table.delimiter == "\t" or has_text))
     is_prose = suffix(path) in (".txt", ".text") and not (is_table or options.text_columns)
     return Lines(encoding) if is_prose else table

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from beam_pipeline.reading.columns import plain, recognise
+from beam_pipeline.reading.columns import plain, recognise, role_of
 from beam_pipeline.reading.records import ReadOptions
 from beam_pipeline.reading.rows import Row, ShortRow, Unreadable
 
@@ -69,10 +69,17 @@ def name_cells(
             len(filled) > 1
             and _TOTAL.fullmatch(filled[0])
             and all(map(NUMBER.fullmatch, filled[1:]))
+            and not _is_verdict(cells, names)
         ):
             total = row
         else:
             yield row
+
+
+def _is_verdict(cells: Sequence[Any], names: tuple[str, ...]) -> bool:
+    """Where the reviews stand, "Average" is one of them."""
+    texts = [cell for cell, name in zip(cells, names, strict=False) if role_of(name) == "text"]
+    return "average" in map(str.lower, _filled(texts))
 
 
 def _continues_header(cells: Sequence[Any], names: tuple[str, ...]) -> bool:

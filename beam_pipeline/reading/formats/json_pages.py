@@ -1,9 +1,9 @@
 """JSON Lines, JSON arrays and API pages: where in them the records lie."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -45,6 +45,7 @@ class JsonPages:
     fields: frozenset[str] = frozenset()  # of those records, to know their like elsewhere
     texts: frozenset[str] = frozenset()  # the fields that hold their words
     header: tuple[str, ...] = ()
+    outer_fields: list[Row] = field(default_factory=list)  # see `document_values`
 
     def rows(self, path: str) -> Iterator[Row | Unreadable]:
         for page in self.pages(path):
@@ -56,7 +57,9 @@ class JsonPages:
 
     def pages(self, path: str) -> Iterator[Any]:
         with open_text(path, self.encoding) as text:
-            for value in (line_values if self.by_line else document_values)(text):
+            for value in (
+                line_values(text) if self.by_line else document_values(text, self.outer_fields)
+            ):
                 yield from value if isinstance(value, list) else [value]
 
     def _follow(self, value: Any, route: Route, given: Row) -> Iterator[Row | Unreadable]:
@@ -116,6 +119,8 @@ def inspect(
         or (first[0] == "{" and suffix(path) in (".jsonl", ".ndjson"))
     )
     source = JsonPages(encoding, by_line)
+    if not by_line:
+        deque(source.pages(path), maxlen=0)
     names: dict[Route, set[str]] = defaultdict(set)
     pages = 0
     for page in islice(source.pages(path), 100):

@@ -29,16 +29,27 @@ def decode_line(line: str) -> Any:
         return Unreadable("is not valid JSON")
 
 
-def document_values(text: TextIO) -> Iterator[Any]:
-    """A long array comes as many short ones, each inside a copy of its enclosing objects."""
-    cursor = _Cursor(text)
+def document_values(text: TextIO, outer_fields: list[dict[str, Any]]) -> Iterator[Any]:
+    """A long array comes as many short ones, each inside a copy of its enclosing objects.
+
+    Their fields may follow the array. So one whole reading leaves them in `outer_fields`, for the
+    readings after it.
+    """
+    cursor = _Cursor(text, outer_fields)
     while cursor.peek():
         yield from _pieces(cursor)
 
 
 class _Cursor:
-    def __init__(self, stream: TextIO) -> None:
+    def __init__(self, stream: TextIO, outer_fields: list[dict[str, Any]]) -> None:
         self.stream, self.text, self.at, self.line = stream, "", 0, 1
+        self._outer_fields, self._opened = outer_fields, 0
+
+    def open_object(self) -> dict[str, Any]:
+        if self._opened == len(self._outer_fields):
+            self._outer_fields.append({})
+        self._opened += 1
+        return self._outer_fields[self._opened - 1]
 
     def peek(self) -> str:
         while len(self.text) - self.at < WINDOW and (more := self.stream.read(WINDOW)):
@@ -62,7 +73,7 @@ def _pieces(cursor: _Cursor) -> Iterator[Any]:
             yield value
             return
     cursor.at += 1
-    fields: dict[str, Any] = {}
+    fields = cursor.open_object() if opener == "{" else {}
     while cursor.peek() not in ("]", "}"):
         if opener == "[":
             yield from ([piece] for piece in _pieces(cursor))

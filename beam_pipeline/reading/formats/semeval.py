@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, iterparse
 
+from beam_pipeline.reading.formats.json_records import product_fields
 from beam_pipeline.reading.rows import Row, Unreadable
 from beam_pipeline.reading.streams import open_bytes
 
@@ -27,11 +28,23 @@ class SemEval:
                     continue
                 parents.pop()
                 if record is not None and element is record:
-                    yield _row(element)
+                    yield from _rows(element)
                     parents[-1].remove(element)
                     record = None
         if elements > 1 and not found:
             raise ValueError(f"it has no element named {', '.join(_RECORD_TAGS)}")
+
+
+def _rows(record: Element) -> list[Row]:
+    """A product's element may hold its reviews."""
+    reviews = [inner for inner in record.iterfind(".//*") if _tag(inner).lower() == "review"]
+    if len(reviews) < 2 and not any(inner.find("{*}text") is not None for inner in reviews):
+        return [_row(record)]
+    product = product_fields(_row(record))
+    return [
+        product | (_row(inner) if len(inner) else {**inner.attrib, _tag(inner): _words(inner)})
+        for inner in reviews
+    ]
 
 
 def _row(record: Element) -> Row:
