@@ -20,13 +20,17 @@ _MASKED = -1e4  # added to attention scores; small enough for half precision
 
 def encode(encoder: PreTrainedModel, pieces: Tensor, segments: Tensor | None = None) -> Tensor:
     """(batch, pieces, width) in float. In training, the encoder runs in bf16 if it can."""
-    bias = ((pieces < 0).float() * _MASKED)[:, None, None, :]
+    bias = attention_bias(pieces)
     types = None if segments is None else segments.long()
     in_bf16 = has_bf16(pieces.device) if encoder.training else encoder.dtype == torch.bfloat16
     with torch.autocast(pieces.device.type, torch.bfloat16, enabled=in_bf16):
         output = encoder(pieces.clamp(min=0).long(), attention_mask=bias, token_type_ids=types)
     states: Tensor = output[0]
     return states.float()
+
+
+def attention_bias(pieces: Tensor) -> Tensor:
+    return ((pieces < 0).float() * _MASKED)[:, None, None, :]
 
 
 def has_bf16(device: torch.device) -> bool:

@@ -14,8 +14,8 @@ class _ByteDropout(nn.Dropout):
         return input * (draws >= cut).to(input.dtype).mul_(256 / (256 - cut))
 
 
-def use_byte_dropout(network: nn.Module) -> None:
+def use_byte_dropout(network: nn.Module, enabled: bool = True) -> None:
     for parent in list(network.modules()):
         for name, child in parent.named_children():
             if type(child) is nn.Dropout:
-                parent.add_module(name, _ByteDropout(child.p))
+                parent.add_module(name, _ByteDropout(child.p * enabled))

@@ -38,7 +38,7 @@ def fit(
     checkpoint: Path,
 ) -> Progress:
     """Train, and leave the network with the weights that score best on dev data."""
-    use_byte_dropout(network)
+    use_byte_dropout(network, recipe.optimizer.dropout)
     batches = [batch for epoch in epochs for batch in epoch]
     optimizer, schedule = _optimizer(network, recipe, len(batches))
     parts: dict[str, Any] = {"network": network, "optimizer": optimizer, "schedule": schedule}

@@ -48,6 +48,8 @@ class Objective:
             return self._loss(batch, names, self._teacher.targets(batch, names))
         topics = self._topics(batch, random.Random(step))
         target = make_targets(batch, self._categories, topics, self._kinship, self._device)
+        if self._teacher and self._weights.states:
+            target = target._replace(states=self._teacher.states(batch))
         return self._loss(batch, self._categories + topics, target)
 
     def _topics(self, batch: Sequence[Example], rng: random.Random) -> list[str]:
@@ -83,6 +85,11 @@ class Objective:
             + weights.attention * _straying(found.term_attention, target.opinion_words)
             + weights.attention * _straying(found.category_attention, target.evidence)
         )
+        if weights.states and target.states is not None:
+            ours, theirs = reading.states[words.mask], target.states[words.mask]
+            loss += (
+                weights.states * ((ours - theirs).square().sum(1) / theirs.square().sum(1)).sum()
+            )
         return loss / len(batch)
 
     def _queries(self, names: list[str]) -> Tensor:

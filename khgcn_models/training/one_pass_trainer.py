@@ -1,10 +1,13 @@
 """Training the one-pass network."""
 
 import itertools
+import random
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from khgcn_models.bundle import Bundle, Curve, Settings
 from khgcn_models.calibration import fit_curve
@@ -26,6 +29,7 @@ from khgcn_models.training.batches import epoch_batches
 from khgcn_models.training.examples import Example, make_examples
 from khgcn_models.training.names import Kinship, familiar
 from khgcn_models.training.objective import Objective
+from khgcn_models.training.pruning import narrow
 from khgcn_models.training.recipe import OnePassRecipe, find_files
 from khgcn_models.training.sources import read_sources
 from khgcn_models.training.teacher import Teacher
@@ -33,6 +37,7 @@ from khgcn_models.training.trainer import Trainer
 from khgcn_models.training.weights import load_network
 
 _INHERITED = ("encoder", "encoder_credit", "encoder_layers", "lexicon", "max_pieces", "network")
+_TYPICAL_TEXTS = 1500  # on which pruning weighs the units
 _ENOUGH_DEV_ROWS = 300  # to improve on the thresholds and curves of a `start`
 
 
@@ -53,7 +58,8 @@ class OnePassTrainer(Trainer[OnePassRecipe]):
         rows, dev = read_sources(recipe, data, list(self._scheme))
         if start:
             self.network, settings = load_network(start), start.manifest.settings
-            inherited = {key: start.manifest.training["recipe"][key] for key in _INHERITED}
+            earlier = start.manifest.training["recipe"]
+            inherited = {key: earlier[key] for key in earlier.keys() & _INHERITED}
             recipe = OnePassRecipe.model_validate(recipe.model_dump() | inherited)
             super().__init__(recipe, data, rows, dev, (start, self.network.encoder))
         else:
@@ -64,8 +70,17 @@ class OnePassTrainer(Trainer[OnePassRecipe]):
             )
             sizes = parser.tag_count, parser.relation_count
             self.network = OnePass(recipe.network, self.encoder, self.affect_vectors(), *sizes)
+        if recipe.feed_forward:
+            narrow(self.encoder, recipe.feed_forward, self._typical_batches())
         names = familiar(itertools.chain(*rows), [*settings.familiar, *self._scheme])
         self.settings = settings.model_copy(update={"familiar": names})
+
+    def _typical_batches(self) -> list[Tensor]:
+        chance, share = random.Random(0), _TYPICAL_TEXTS // len(self.parses)
+        parses = [p for own in self.parses for p in chance.sample(own, min(share, len(own)))]
+        graphs = [graph for parse in parses for graph in self.frontend.builder.build(parse)[:2]]
+        rows = sorted((graph.arrays for graph in graphs), key=lambda row: len(row["pieces"]))
+        return [torch.tensor(stack(rows[i : i + 64])["pieces"]) for i in range(0, len(rows), 64)]
 
     def lessons(self) -> tuple[list[list[list[Example]]], Objective]:
         recipe, categories = self.recipe, list(self._scheme)

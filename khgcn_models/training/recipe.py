@@ -76,6 +76,7 @@ class Optimizer(_Section):
     new_layer_rate: PositiveFloat = 7e-4
     clip: PositiveFloat = 5.0  # the largest norm of a gradient
     adversarial: NonNegativeFloat = 0.0  # see `adversary`; it doubles the time
+    dropout: bool = True  # of little use where no sentence comes twice
     warmup: float = Field(default=0.06, ge=0, lt=1)  # share of the steps
     weight_decay: float = Field(default=0.01, ge=0)
 
@@ -88,6 +89,7 @@ class LossWeights(_Section):
     topics: float = 0.25
     affinity: float = 0.2
     attention: float = 0.1
+    states: float = 0.0  # draws the words' states to those of `start`
 
 
 class NetworkRecipe(_Section):
@@ -111,6 +113,7 @@ class OnePassRecipe(NetworkRecipe):
     # Each is "shipped", a bundle's folder, or a recipe that is trained first.
     start: str | None = None  # brings its own encoder, parser, lexicon and network
     teachers: list[str] = []
+    feed_forward: PositiveInt | None = None  # prunes each encoder layer to so many units
     synonyms: str | None = None  # a sentence encoder that tells which topics may mean the same
     network: OnePassConfig = OnePassConfig()
     loss: LossWeights = LossWeights()
@@ -129,6 +132,8 @@ class OnePassRecipe(NetworkRecipe):
     def _has_labels(self) -> Self:
         if bool(self.teachers) != bool(self.unlabelled):
             raise ValueError("`teachers` and `unlabelled` need each other")
+        if self.loss.states and not (self.start and self.teachers[:1] == [self.start]):
+            raise ValueError("`loss.states` needs a `start` that is also the first of `teachers`")
         if not self.all_sources:
             raise ValueError("it needs `sources` to train on")
         return self

@@ -28,6 +28,7 @@ class Targets(NamedTuple):
     # These two are masks of the words that attention is drawn to.
     opinion_words: Tensor  # (terms, words)
     evidence: Tensor  # (batch, names, words): the terms and opinion words of each category
+    states: Tensor | None = None  # see `Teacher.states`
 
 
 def make_targets(

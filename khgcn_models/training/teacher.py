@@ -73,6 +73,11 @@ class Teacher:
         return self._categories + sorted(topics - set(self._categories))
 
     @torch.no_grad()
+    def states(self, batch: Sequence[Example]) -> torch.Tensor:
+        """(batch, words, width), as the first bundle reads them."""
+        return self._members[0].read(batch)[0].states
+
+    @torch.no_grad()
     def targets(self, batch: Sequence[Example], names: list[str]) -> Targets:
         places, known = [self._places[name] for name in names], len(self._categories)
         read = [(member, *member.read(batch)) for member in self._members]
@@ -100,6 +105,7 @@ class Teacher:
             term_category=functional.normalize(verdicts.affinity * judged, p=1) * is_term,
             opinion_words=torch.zeros_like(verdicts.term_attention, dtype=torch.bool),
             evidence=torch.zeros_like(verdicts.category_attention, dtype=torch.bool),
+            states=read[0][1].states,
         )
 
 

@@ -119,9 +119,10 @@ class Trainer(ABC, Generic[_Recipe]):
         builder = GraphBuilder(self.tokenizer, self.knowledge, recipe.max_pieces)
         self.frontend = Frontend(parser, builder)
 
-        # Frozen, so that words which training never meets keep their place among the rest.
+    def _freeze(self) -> None:
+        # So that words which training never meets keep their place among the rest.
         self.encoder.get_input_embeddings().weight.requires_grad_(False)
-        if frozen := recipe.optimizer.frozen_layers:
+        if frozen := self.recipe.optimizer.frozen_layers:
             for part in (self.encoder.embeddings, self.encoder.encoder.layer[:frozen]):
                 part.requires_grad_(False)
 
@@ -137,6 +138,7 @@ class Trainer(ABC, Generic[_Recipe]):
             scores = self.dev_scores(TorchBackend(self.network), self.settings)
             return sum(scores.values()) / len(scores)
 
+        self._freeze()
         self.network.to(training_device())
         return fit(self.network, self.recipe, *self.lessons(), score_dev, checkpoint)
 

@@ -204,3 +204,21 @@ def test_data_that_differs_from_the_papers_counts_is_refused(cli, recipes, toy_d
     change = "train.counts = { positive = 47 }"
     options = ["--data", toy_data, "-o", tmp_path, "--set", change]
     assert "gives 48" in cli("train", recipes["khgcn"], *options, status=1).stderr
+
+
+def test_a_pruned_network_keeps_what_it_knew(cli, scores_of, bundles, recipes, toy_data, tmp_path):
+    whole, narrow = bundles["one-pass"], tmp_path / "narrow"
+    changes = [
+        f"start = '{whole}'",
+        f"teachers = ['{whole}']",
+        "unlabelled = [{ files = ['test.jsonl'] }]",
+        "feed_forward = 20",
+        "loss.states = 3",
+        "optimizer = { epochs = 1, dropout = false, encoder_rate = 1e-4, new_layer_rate = 1e-4 }",
+    ]
+    options = [f"--set={change}" for change in changes]
+    cli("train", recipes["one-pass"], "--data", toy_data, "-o", narrow, *options)
+    [layer] = load_network(open_bundle(narrow)).encoder.encoder.layer
+    assert layer.intermediate.dense.out_features == 20
+    scores = scores_of(narrow, toy_data / "dev.jsonl", "food,service")
+    assert min(scores["term_polarity"]["f1"], scores["category_polarity"]["f1"]) >= 90
