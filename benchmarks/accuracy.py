@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from measuring import record, results_option
 
 from khgcn_models.aspects import normalize
 from khgcn_models.bundle import SHIPPED
@@ -21,7 +22,6 @@ from khgcn_models.training.recipe import load_recipe
 from khgcn_models.training.train import train
 from model_server.choice import ModelChoice, load_miner
 
-RESULTS = Path(__file__).with_name("results") / "accuracy.json"
 HELD_OUT = Path(__file__).with_name("held_out_names.toml")
 SCHEMES = ("oats_coursera", "mabsa_sight", "acosi_shoes", "mams-acsa_restaurant")
 DOMAIN, CORRECTED = "oats_coursera", 300
@@ -31,7 +31,7 @@ DOMAIN, CORRECTED = "oats_coursera", 300
 @click.option("--data", type=click.Path(path_type=Path), required=True, help="Holds labelled/.")
 @click.option("--model", type=click.Path(path_type=Path), default=SHIPPED)
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test", show_default=True)
-@click.option("--results", type=click.Path(path_type=Path), default=RESULTS)
+@results_option("accuracy")
 def main(data: Path, model: Path, split: str, results: Path) -> None:
     def rows(name: str, part: str = split) -> list[Row]:
         return list(read_rows(data / "labelled" / f"{name}.{part}.jsonl.gz"))
@@ -55,8 +55,7 @@ def main(data: Path, model: Path, split: str, results: Path) -> None:
             }
             for when, bundle in (("before", model), ("after", Path(scratch, "tuned")))
         }
-    results.write_text(json.dumps(figures, indent=1) + "\n")
-    click.echo(results.read_text())
+    record(results, figures)
 
 
 def by_topic(row: Row, scheme: Scheme) -> Row:

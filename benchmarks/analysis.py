@@ -5,26 +5,19 @@
 No model runs. Each step is a process of its own, and its time includes starting Python.
 """
 
-import json
-import os
-import platform
-import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import click
 import duckdb
+from measuring import ASPECTMILL, measure, record, results_option
 
 from beam_pipeline.store.change import Change
 from beam_pipeline.store.store import Settings, Store
 from beam_pipeline.store.tables import TABLES, schema
 from khgcn_models.scheme import load_scheme
 
-RESULTS = Path(__file__).with_name("results") / "analysis.json"
 REFRESH = """
 import sys
 from beam_pipeline.store.store import Store, refresh_rollups
@@ -103,43 +96,24 @@ def synthesize(folder: str, reviews: int, products: int) -> None:
         change.commit()
 
 
-def measure(*arguments: str) -> dict[str, float]:
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise click.ClickException(f"This failed: {arguments}")
-    return {
-        "seconds": round(time.perf_counter() - started, 1),
-        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 1),
-        "peak_mb": round(usage.ru_maxrss / 1024),  # Linux counts kilobytes
-    }
-
-
 @click.command(help=__doc__)
 @click.option("--reviews", default=1_000_000, show_default=True)
 @click.option("--products", default=5000, show_default=True)
 @click.option("--folder", help="Keep the rows here, and reuse them next time.")
-@click.option("--results", type=click.Path(path_type=Path), default=RESULTS)
+@results_option("analysis")
 def main(reviews: int, products: int, folder: str | None, results: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         store = Store(folder := folder or scratch)
         if not store.settings():
-            # Made elsewhere, since a child's peak memory would start from this process's.
-            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-                pool.submit(synthesize, folder, reviews, products).result()
+            synthesize(folder, reviews, products)
         figures = {
-            "machine": f"{os.cpu_count()} cores, {platform.machine()}, DuckDB {duckdb.__version__}",
-            "load_before": round(os.getloadavg()[0], 1),
-            "rollups": measure("-c", REFRESH, folder),
-            "report": measure("-m", "beam_pipeline", "report", folder),
+            "rollups": measure(sys.executable, "-c", REFRESH, folder)._asdict(),
+            "report": measure(*ASPECTMILL, "report", folder)._asdict(),
             "page_mb": round(len(store.root.read("report.html")) / 1e6, 2),
         }
         with store.locked(), store.database() as database:
             figures["rows"] = {table: len(database.view(table)) for table in list(TABLES)[:3]}
-    results.parent.mkdir(parents=True, exist_ok=True)
-    results.write_text(json.dumps(figures, indent=2) + "\n")
-    click.echo(results.read_text())
+    record(results, figures)
 
 
 if __name__ == "__main__":

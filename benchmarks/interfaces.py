@@ -93,8 +93,9 @@ def small_work(data: Path, folder: Path) -> dict[str, float]:
     export(sample(data, 100)).to_csv(few, index=False)
     export(sample(data, 100_000)).to_csv(known, index=False)
     rerun = ["run", known, "-o", folder / "known"]
-    measure(sys.executable, "-c", STORE_UNMINED, *rerun, "--workers=1")
+    unmined = measure(sys.executable, "-c", STORE_UNMINED, *rerun, "--workers=1")
     return {
+        "store_100000_unmined_on_one_core": unmined.seconds,
         "help": median(lambda n: ["--help"]),
         "analyze": median(lambda n: ["analyze", "The soup was lovely, but the waiter was rude."]),
         "run_100": median(lambda n: ["run", few, "-o", folder / str(n)]),

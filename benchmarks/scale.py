@@ -1,24 +1,19 @@
 """Is memory flat in the input's size, and is a night's work quick in a large folder?
 
-    python benchmarks/scale.py [--reviews 2500] [--stored 1000000] [--output FILE]
+    python benchmarks/scale.py [--reviews 2500] [--stored 1000000]
 
 The reviews are generated from a seed. The exit status is 1 if a target is missed.
 """
 
 import csv
-import json
-import platform
 import random
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
-import psutil
+from measuring import ASPECTMILL, measure, record, results_option
 
 from beam_pipeline.store.change import Change
 from beam_pipeline.store.store import Store
@@ -50,19 +45,8 @@ def write_reviews(path: Path, count: int) -> Path:
     return path
 
 
-def measure(reviews: Path, output: Path) -> dict[str, Any]:
-    """Memory is the resident size of all the run's processes together, sampled as it goes."""
-    command = [sys.executable, "-m", "beam_pipeline", "run", reviews, "-o", output, "--workers=2"]
-    started, peak = time.monotonic(), 0
-    driver = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while driver.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            processes = driver, *driver.children(recursive=True)
-            peak = max(peak, sum(process.memory_info().rss for process in processes))
-        time.sleep(0.1)
-    if driver.returncode:
-        raise click.ClickException(f"The run over {reviews} failed.")
-    return {"seconds": round(time.monotonic() - started, 1), "peak_mib": round(peak / 2**20)}
+def timed_run(reviews: Path, output: Path) -> dict[str, Any]:
+    return measure(*ASPECTMILL, "run", reviews, "-o", output, "--workers=2")._asdict()
 
 
 def multiply(output: Path, total: int) -> int:
@@ -86,29 +70,25 @@ def multiply(output: Path, total: int) -> int:
 @click.command(help=__doc__)
 @click.option("--reviews", default=2500, help="The smaller input. The larger is ten times this.")
 @click.option("--stored", default=1_000_000, help="The reviews in the folder that is added to.")
-@click.option("--output", default=Path(__file__).parent / "results/scale.json", type=Path)
-def main(reviews: int, stored: int, output: Path) -> None:
+@results_option("scale")
+def main(reviews: int, stored: int, results: Path) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         small, large = (
-            {"reviews": n} | measure(write_reviews(folder / f"{n}.csv", n), folder / str(n))
+            {"reviews": n} | timed_run(write_reviews(folder / f"{n}.csv", n), folder / str(n))
             for n in (reviews, 10 * reviews)
         )
         grown = folder / str(10 * reviews)
         night = {"stored": multiply(grown, stored), "added": ADDED}
-        night |= measure(write_reviews(folder / "night.csv", ADDED), grown)
+        night |= timed_run(write_reviews(folder / "night.csv", ADDED), grown)
     growth = large["peak_mib"] / small["peak_mib"] - 1
     targets = {
         "peak under 2 GiB": max(run["peak_mib"] for run in (small, large, night)) < 2048,
         "growth at most 25%": growth <= 0.25,
         "night under 30 seconds": night["seconds"] < 30,
     }
-    results = {"cores": psutil.cpu_count(), "processor": platform.machine()}
-    results |= {"small": small, "large": large, "growth": round(growth, 3), "night": night}
-    text = json.dumps(results | {"targets": targets}, indent=1)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(text + "\n", encoding="utf-8")
-    click.echo(text)
+    figures = {"small": small, "large": large, "growth": round(growth, 3), "night": night}
+    record(results, figures | {"targets": targets})
     sys.exit(not all(targets.values()))
 
 
