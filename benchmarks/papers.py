@@ -13,13 +13,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
-import torch
 from filelock import FileLock
 
 from khgcn_models.inference import Backend
 from khgcn_models.training.recipe import PaperRecipe, load_recipe
 from khgcn_models.training.train import checkpoint, make_trainer, write_bundle
-from khgcn_models.training.trainer import TorchBackend, Trainer
+from khgcn_models.training.trainer import TorchBackend, Trainer, training_hardware
 
 RESULTS = Path(__file__).with_name("results") / "papers.json"
 HEADLINES = ("accuracy", "macro_f1", "ace_f1", "aspe_f1")
@@ -108,7 +107,7 @@ def main(
 def measure(
     trainer: Trainer[Any], work: Path, bundle: Path | None, every_epoch: bool
 ) -> dict[str, Any]:
-    saved, threads = checkpoint(trainer, work), torch.get_num_threads()
+    saved = checkpoint(trainer, work)
     by_epoch = defaultdict[str, list[float]](list)
 
     def watch() -> None:
@@ -128,7 +127,7 @@ def measure(
         "epoch": progress.best_epoch,
         "threshold": trainer.settings.thresholds.category if trainer.settings.categories else None,
         "training_seconds": round(progress.seconds),
-        "trained_on": torch.cuda.get_device_name() if backend.on_gpu else f"{threads} CPU threads",
+        "trained_on": training_hardware(),
         # The frozen table of affect vectors is a lexicon, and no part of the network's size.
         "parameters": sum(
             p.numel() for n, p in trainer.network.named_parameters() if "affect_vectors" not in n

@@ -32,6 +32,7 @@ CONTENDERS = Path(__file__).with_name("contenders")
 WORKLOADS = {"reviews": "[!t]*", "tweets": "tweets*"}
 SETFIT_NEEDS = ("setfit[absa]==1.2.0", "torch==2.13.0")
 SETFIT_ROWS = 128
+PEER_SETTINGS = {"OMP_NUM_THREADS": "1", "TRANSFORMERS_VERBOSITY": "error", "TQDM_DISABLE": "1"}
 
 
 class Lap(NamedTuple):
@@ -58,12 +59,13 @@ def main(
     python, peer_python = sys.executable, prepare_setfit(setfit.absolute(), data, spacy_model)
     contenders = {
         "job": Contender(job, 1),
-        "bare": Contender(partial(peer, python, "bare", []), 0.2),
-        "setfit": Contender(partial(peer, peer_python, "setfit_absa", [setfit, spacy_model]), 0.02),
-        "bert_pass": Contender(partial(peer, python, "bert_pass", []), 0.015),
+        "bare": Contender(partial(peer, python, "bare", []), 0.1),
+        "setfit": Contender(partial(peer, peer_python, "setfit_absa", [setfit, spacy_model]), 0.01),
+        "bert_pass": Contender(partial(peer, python, "bert_pass", ["16"]), 0.01),
+        "bert_pass_unbatched": Contender(partial(peer, python, "bert_pass", ["1"]), 0.005),
     }
     once = {
-        "published": Contender(partial(peer, python, "published", [data]), 0.001),
+        "published": Contender(partial(peer, python, "published", [data]), 0.0007),
         "job_with_one_worker": Contender(partial(job, options=("--workers=1",)), 1),
         "job_on_triton": Contender(job_on_triton, 1),
     }
@@ -71,7 +73,8 @@ def main(
     for workload, pattern in WORKLOADS.items():
         texts, laps = sample(data, count, pattern), defaultdict(list)
         # Rounds take turns, so that a slow spell of the machine meets every contender.
-        for name, contender in [*list(contenders.items()) * rounds, *once.items()]:
+        turns = [*contenders.items()] * rounds + [*once.items()] * (workload == "reviews")
+        for name, contender in turns:
             some = first(texts, contender.share)
             with tempfile.TemporaryDirectory() as scratch:
                 lap = contender.run(some, Path(scratch))
@@ -127,7 +130,7 @@ def peer(python: str, name: str, arguments: list[Any], texts: list[str], scratch
         share = write_jsonl(scratch / f"{core}.jsonl", texts[core::cores])
         command = [python, CONTENDERS / f"{name}.py", share, *arguments]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        processes.append(psutil.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, **pipes))
+        processes.append(psutil.Popen(command, env=os.environ | PEER_SETTINGS, **pipes))
     if not all("ready\n" in iter(process.stdout.readline, "") for process in processes):
         raise click.ClickException(f"{name} did not start.")
     for process in processes:

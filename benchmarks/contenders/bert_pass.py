@@ -1,11 +1,13 @@
 """One float BERT-base pass per sentence, in batches of like length, and nothing else."""
 
+import sys
+
 import spacy
 import torch
 from race import race, timed
 from transformers import AutoModel, AutoTokenizer
 
-NAME, BATCH = "google-bert/bert-base-uncased", 16
+NAME, BATCH = "google-bert/bert-base-uncased", int(sys.argv[2])
 
 splitter = spacy.blank("en")
 splitter.add_pipe("sentencizer")

@@ -42,6 +42,11 @@ def training_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
+def training_hardware() -> str:
+    on_gpu = torch.cuda.is_available()
+    return torch.cuda.get_device_name() if on_gpu else f"{torch.get_num_threads()} CPU threads"
+
+
 def _pretrained(name: str, kept: list[int]) -> tuple[Tokenizer, PreTrainedModel]:
     try:
         tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
