@@ -24,17 +24,14 @@ RESULTS = Path(__file__).with_name("results") / "papers.json"
 HEADLINES = ("accuracy", "macro_f1", "ace_f1", "aspe_f1")
 SMALL = (
     'encoder = "intfloat/e5-small-v2"',
-    "network.dropout = 0.1",
-    "optimizer = { encoder_rate = 1.5e-4, new_layer_rate = 7e-4, frozen_layers = 8 }",
-    "optimizer = { batch_size = 32, adversarial = 0 }",
+    "optimizer = { encoder_rate = 1.5e-4, new_layer_rate = 7e-4 }",
+    "optimizer = { frozen_layers = 8, adversarial = 0 }",
 )
 SMALL_KHGCN = (*SMALL, "network.width = 384", "optimizer.epochs = 3")
 SMALL_ETESA = (
     *SMALL,
     "network = { width = 192, tag_width = 64 }",
-    "optimizer = { epochs = 2, tie = 2.0 }",
-    "dev_share = 0.1",
-    "near_miss_ratio = 0",
+    "optimizer.epochs = 2",
     "none_ratio = 0.5",
 )
 KHGCN_ABLATIONS = {
