@@ -50,7 +50,7 @@ def test_one_file_spreads_over_a_cluster_that_calls_triton(
 
 
 def test_an_error_on_a_worker_is_one_message(run, out, cluster, tmp_path):
-    (path := tmp_path / "cut.json").write_text("[" + '{"review": "Fine."},' * 600 + '{"rev')
+    (path := tmp_path / "cut.xml").write_text("<reviews>" + "<review>Fine.</review>" * 2000)
     message = run(path, out, *beam_options(cluster[0]), status=1).stderr
     assert "Reading" in message  # so the driver, which sees only the start, passed it
     assert f"Error: {path}" in message
