@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import apache_beam as beam
 
-from khgcn_models.errors import AspectmillError, ServerError, describe
+from khgcn_models.errors import ServerError, reworded
 from khgcn_models.findings import Analysis
 from khgcn_models.scheme import DEFAULT_SCHEME
 from model_server.choice import Folders, ModelChoice, load_miner
@@ -122,15 +122,12 @@ def _isolating_failures(step: Step, miner: "Miner", items: list[Any]) -> list[An
 
 def _check_health(miner: "Miner") -> None:
     """A model that fails on any text at all must stop the job, and not fill it with rejects."""
-    try:
+    remedy = (
+        "Try it alone with `aspectmill analyze` and the same --model, "
+        "then run the same command again."
+    )
+    with reworded("The model fails on every text", remedy):
         miner.analyze([_HARMLESS])
-    except AspectmillError:
-        raise
-    except Exception as error:
-        raise AspectmillError(
-            f"The model fails on every text: {describe(error)}. Try it alone with "
-            "`aspectmill analyze` and the same --model, then run the same command again."
-        ) from None
 
 
 def _usual_text(element: Any) -> Any:

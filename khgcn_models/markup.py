@@ -27,6 +27,10 @@ def blank_markup(text: str) -> str:
     return _UNSTORABLE.sub(" ", text)
 
 
+def storable(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def _character(entity: re.Match[str]) -> str:
     # Exports often escape twice: "&amp;amp;".
     decoded = html.unescape(re.sub("^&(?:amp;)+(?=.)", "&", entity[0]))

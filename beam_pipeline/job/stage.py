@@ -15,9 +15,9 @@ from beam_pipeline.job.work import WorkFiles
 from beam_pipeline.reading.inputs import size
 from beam_pipeline.reading.reader import read_file
 from beam_pipeline.reading.records import Record, Reject
-from beam_pipeline.reading.rows import storable
 from beam_pipeline.store.folder import Folder
 from beam_pipeline.store.grouping import by_size
+from khgcn_models.markup import storable
 
 Row = dict[str, Any]
 _CHUNK_CHARACTERS = 1_000_000

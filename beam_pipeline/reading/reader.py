@@ -36,12 +36,12 @@ from beam_pipeline.reading.rows import (
     Unreadable,
     as_label,
     as_text,
-    storable,
 )
 from beam_pipeline.reading.texts import clean, compose
 from beam_pipeline.reading.times import date_order, parse_time
 from khgcn_models.errors import AspectmillError, reworded
 from khgcn_models.findings import LONGEST_TEXT
+from khgcn_models.markup import storable
 
 _SAMPLE_ROWS = 500
 

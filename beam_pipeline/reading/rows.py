@@ -9,6 +9,8 @@ from typing import Any, Protocol
 
 from ftfy import fix_encoding
 
+from khgcn_models.markup import storable
+
 Row = dict[str, Any]
 
 _BLANKS = {"", "n/a", "null", "nan", "nat", "<na>", "\\n", "#n/a", "#name?", "#value!", "#ref!"}
@@ -75,7 +77,3 @@ def normalized(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", fix_encoding(text)).replace("\xa0", " ")
-
-
-def storable(text: str) -> str:
-    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from beam_pipeline.reading.rows import storable
 from beam_pipeline.report.rows import report_sql, rows
 from beam_pipeline.rollups.definitions import compute_shared, rollup_sql
 from beam_pipeline.store.database import Database, quoted
 from beam_pipeline.store.tables import REVIEW, kept_column
 from khgcn_models.errors import AspectmillError
+from khgcn_models.markup import storable
 
 _GROUPINGS = ("product", "source", "source_file", "rating", "stars", "sentiment")
 

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 
 import duckdb
 
-from beam_pipeline.reading.rows import storable
 from beam_pipeline.rollups.definitions import STORED
 from beam_pipeline.rollups.snapshot import snapshot
 from beam_pipeline.store.database import Database
 from beam_pipeline.store.tables import TABLES
 from khgcn_models.errors import AspectmillError
+from khgcn_models.markup import storable
 
 _VIEWS = ", ".join([*TABLES, "review_categories", *STORED])
 _READING = ("SELECT", "MULTI")  # a PIVOT is the latter
