@@ -59,15 +59,13 @@ def digest(*parts: object) -> str:
 
 def _reading(job: Job, path: str, state: int, layout: Layout) -> dict[str, Any]:
     chosen = {role: names for role, names in layout.columns.items() if role != "keep"}
-    own = layout.evidence
+    rating, time = layout.chosen("rating"), layout.chosen("time")
     return {
         # Under another source or product, a file is meant to give other reviews.
         "file": digest(path, state, job.source, job.reading.product),
         "options": digest(replace(job.reading, keep=(), rating_scale=None)),
-        "kind": digest(
-            job.source, sorted(layout.source.header) or chosen, own.rating_column, own.time_column
-        ),
-        **asdict(own.proof),
+        "kind": digest(job.source, sorted(layout.source.header) or chosen, rating, time),
+        **asdict(layout.proof),
     }
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from beam_pipeline.reading.columns import Columns, role_of
 from beam_pipeline.reading.ratings import parse_rating, scale_in_header
@@ -31,13 +31,14 @@ class Proof:
         )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Evidence:
-    rating_column: str
-    ratings: int  # those that state no scale
-    highest: float
-    time_column: str
-    dates: dict[Order, str]  # an example of each order
+    """What one column's values show."""
+
+    column: str
+    ratings: int = 0  # those that state no scale
+    highest: float = 0.0
+    dates: dict[Order, str] = field(default_factory=dict)  # an example of each order
 
     @property
     def proof(self) -> Proof:
@@ -46,30 +47,37 @@ class Evidence:
         return Proof(self.highest, day_first, "month" in self.dates)
 
 
-def gather(rows: Iterable[Row], columns: Columns) -> Evidence:
-    (rating_column,), (time_column,) = columns.get("rating", ("",)), columns.get("time", ("",))
-    ratings, highest = 0, 0.0
-    dates: dict[Order, str] = {}
-    for row in rows if rating_column or time_column else ():
-        if (rating := parse_rating(row.get(rating_column))) and not rating.scale:
-            ratings, highest = ratings + 1, max(highest, rating.value)
-        if order := date_order(text := as_text(row.get(time_column))):
-            dates.setdefault(order, text)
-    return Evidence(rating_column, ratings, highest, time_column, dates)
+def gather(rows: Iterable[tuple[Row, Columns]]) -> dict[str, Evidence]:
+    """By column, since JSON records and sheets need not all use the same ones."""
+    found: dict[str, Evidence] = {}
+
+    def of(name: str) -> Evidence:
+        return found.get(name) or found.setdefault(name, Evidence(name))
+
+    for row, columns in rows:
+        for name in columns.get("rating", ()):
+            if (rating := parse_rating(row.get(name))) and not rating.scale:
+                own = of(name)
+                own.ratings, own.highest = own.ratings + 1, max(own.highest, rating.value)
+        for name in columns.get("time", ()):
+            dates = of(name).dates
+            if order := date_order(text := as_text(row.get(name))):
+                dates.setdefault(order, text)
+    return found
 
 
 def rating_scale(
     own: Evidence, alike: Proof, stated: float | None, notes: list[str]
 ) -> float | None:
     """The top of the scale, if it is known."""
-    scale = stated or scale_in_header(own.rating_column)
+    scale = stated or scale_in_header(own.column)
     highest, where = own.highest, ""
-    if not scale and highest <= 5 and 0 < own.ratings < _ENOUGH_RATINGS:
+    if not scale and highest <= 5 and own.ratings < _ENOUGH_RATINGS:
         highest, where = alike.highest, " in files with the same columns"
     if highest <= (scale or 5):
         return scale or 5
     notes.append(
-        f"Ratings in {own.rating_column} reach {highest:g}{where}, so stars is left empty"
+        f"Ratings in {own.column} reach {highest:g}{where}, so stars is left empty"
         + (f" for those over {scale:g}" if scale else "")
         + ". State the top of the scale with --rating-scale (and --rebuild, once stored)."
     )
@@ -99,7 +107,7 @@ def _texts(sample: list[Row], name: str) -> Iterator[str]:
 def is_day_first(
     path: str, own: Evidence, alike: Proof, time_format: str | None, notes: list[str]
 ) -> bool:
-    where, examples = f"{path}, column {own.time_column}", own.dates
+    where, examples = f"{path}, column {own.column}", own.dates
     shown = examples.keys() - {"either"}
     if stated := re.search(r"%([dm])\W+%[dm]\W+%[yY]", time_format or ""):
         order = "day" if stated[1] == "d" else "month"

@@ -3,8 +3,10 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import islice
+from operator import or_
 from typing import Any
 
 from beam_pipeline.reading.columns import (
@@ -38,7 +40,7 @@ from beam_pipeline.reading.rows import (
     as_text,
 )
 from beam_pipeline.reading.texts import clean, compose
-from beam_pipeline.reading.times import date_order, parse_time
+from beam_pipeline.reading.times import parse_time
 from khgcn_models.errors import AspectmillError, reworded
 from khgcn_models.findings import LONGEST_TEXT
 from khgcn_models.markup import storable
@@ -53,17 +55,28 @@ class Layout:
     source: Source
     options: ReadOptions
     names: frozenset[str]  # the columns that were weighed in choosing
-    evidence: Evidence
-    rating_scale: float | None = None
-    day_first: bool = False
+    evidence: dict[str, Evidence] = field(default_factory=dict)  # these three are by column
+    scales: dict[str, float | None] = field(default_factory=dict)
+    day_first: dict[str, bool] = field(default_factory=dict)
+
+    def chosen(self, role: str) -> str:
+        return self.columns.get(role, ("",))[0]
+
+    @property
+    def proof(self) -> Proof:
+        names = self.evidence.keys() & {self.chosen("rating"), self.chosen("time")}
+        return reduce(or_, (self.evidence[name].proof for name in names), Proof())
 
 
 def settled(path: str, layout: Layout, alike: Proof) -> Layout:
     """Add the scale and the order of dates. `alike` is from the files with the same columns."""
-    notes, options = list(layout.notes), layout.options
-    scale = rating_scale(layout.evidence, alike, options.rating_scale, notes)
-    day_first = is_day_first(path, layout.evidence, alike, options.time_format, notes)
-    return replace(layout, notes=tuple(notes), rating_scale=scale, day_first=day_first)
+    notes, options, scales, day_first = list(layout.notes), layout.options, {}, {}
+    for name, own in layout.evidence.items():
+        others = alike if name in (layout.chosen("rating"), layout.chosen("time")) else Proof()
+        if own.ratings:
+            scales[name] = rating_scale(own, others, options.rating_scale, notes)
+        day_first[name] = is_day_first(path, own, others, options.time_format, notes)
+    return replace(layout, notes=tuple(notes), scales=scales, day_first=day_first)
 
 
 def examine_file(path: str, options: ReadOptions) -> Layout:
@@ -85,13 +98,14 @@ def examine_file(path: str, options: ReadOptions) -> Layout:
         for name in options.keep
         if names and not resolve(name, names)
     ]
-    evidence = gather(_readable(path, source), columns)
     notes += unread_values(names, sample, columns, options)
     # A field never seen beside the text may be another kind of record's name for it.
     texts = columns.get("text", ())
     beside = {name for row in sample if all(text in row for text in texts) for name in row}
     weighed = frozenset((*source.header, *beside))
-    return Layout(columns, tuple(notes), source, options, weighed, evidence)
+    layout = Layout(columns, tuple(notes), source, options, weighed)
+    rows = sample if len(sample) < _SAMPLE_ROWS else _readable(path, source)
+    return replace(layout, evidence=gather((row, _own_columns(row, layout)) for row in rows))
 
 
 def _late_values(path: str, source: Source, names: list[str], sample: list[Row]) -> list[Row]:
@@ -144,6 +158,8 @@ def _record(number: int, row: Row, layout: Layout, kept: dict[str, str | None]) 
     if options.product and not (options.product_column and product):
         product = storable(options.product)
     rating = parse_rating(cells.get("rating"))
+    scale = layout.scales.get(columns.get("rating", ("",))[0])
+    day_first = layout.day_first.get(columns.get("time", ("",))[0], False)
     return Record(
         number,
         text,
@@ -151,9 +167,9 @@ def _record(number: int, row: Row, layout: Layout, kept: dict[str, str | None]) 
         source_id=as_label(cells.get("id")),
         author=as_label(cells.get("author")),
         product=product,
-        created_at=parse_time(cells.get("time"), layout.day_first, options.time_format),
+        created_at=parse_time(cells.get("time"), day_first, options.time_format),
         rating=rating.value if rating else None,
-        stars=to_stars(rating.value, rating.scale or layout.rating_scale) if rating else None,
+        stars=to_stars(rating.value, rating.scale or scale) if rating else None,
         is_repost=is_repost,
         pros=pros,
         cons=cons,
@@ -171,8 +187,6 @@ def _own_columns(row: Row, layout: Layout) -> Columns:
     )
     if layout.options.text_columns:
         late = {role: names for role, names in late.items() if role not in ("title", *TEXT_ROLES)}
-    if "time" in late and date_order(as_text(row[late["time"][0]])) == "either":
-        del late["time"]  # nothing has settled this column's order
     return layout.columns | late | present
 
 

@@ -5,6 +5,7 @@ import pytest
 from distributed import Client
 
 from beam_pipeline.job import runners
+from beam_pipeline.job.stage import stage
 
 ON_LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
 
@@ -49,11 +50,15 @@ def test_one_file_spreads_over_a_cluster_that_calls_triton(
     assert list(client.run(models_loaded).values()) == [1, 1]
 
 
-def test_an_error_on_a_worker_is_one_message(run, out, cluster, tmp_path):
-    (path := tmp_path / "cut.xml").write_text("<reviews>" + "<review>Fine.</review>" * 2000)
-    message = run(path, out, *beam_options(cluster[0]), status=1).stderr
-    assert "Reading" in message  # so the driver, which sees only the start, passed it
-    assert f"Error: {path}" in message
+def test_an_error_on_a_worker_is_one_message(run, out, cluster, tmp_path, monkeypatch):
+    (path := tmp_path / "cut.xml").write_text("<reviews><review>Fine.</review></reviews>")
+
+    def cut_after_the_survey(*arguments):
+        path.write_text("<reviews><review>Fi")
+        stage(*arguments)
+
+    monkeypatch.setattr("beam_pipeline.job.run.stage", cut_after_the_survey)
+    assert f"Error: {path}" in run(path, out, *beam_options(cluster[0]), status=1).stderr
 
 
 def test_a_cluster_may_lose_a_worker_but_not_all(

@@ -83,6 +83,26 @@ def test_bad_json_lines_are_rejects(texts):
     assert texts(content, "a.jsonl") == [None, "Hot \ufffd", None, None, ""]
 
 
+@pytest.mark.parametrize(
+    ("late", "stars", "dates"),
+    [
+        ([{"rating": 4}, {"rating": 9}], [None, None], [None, None]),
+        ([{"Rating (1-10)": 4}, {"stars": 4}], [2, 4], [None, None]),
+        ([{"date": "01/02/2024"}, {"date": "31/01/2024"}], [None, None], ["02-01", "01-31"]),
+    ],
+)
+def test_a_late_field_has_its_own_scale_and_order(read, late, stars, dates):
+    lines = (json.dumps({"text": "Hot"} | fields) for fields in [{}] * 600 + late)
+    records = read("\n".join(lines), "a.jsonl")[600:]
+    assert [r.stars for r in records] == stars
+    assert [r.created_at and f"{r.created_at:%m-%d}" for r in records] == dates
+
+
+def test_a_late_date_that_could_be_either_is_refused(read):
+    with pytest.raises(AspectmillError, match="could start with the day or the month"):
+        read('{"text": "Hot"}\n' * 600 + '{"text": "Cold", "date": "01/02/2024"}', "a.jsonl")
+
+
 def test_field_that_first_appears_late(read):
     content = '{"text": "Hot"}\n' * 600 + '{"text": "Cold", "stars": 2, "shop": "A\\ud83d"}'
     last = read(content, "a.jsonl", keep=("shop",))[-1]
@@ -111,8 +131,13 @@ def test_every_sheet_of_reviews_is_read(inspect, read):
     book = openpyxl.Workbook()
     book.active.append(["Notes"])
     sheets = {
-        "May": [["May"], [], [None, "Review", "Date"], [None, "Hot", datetime(2024, 5, 1)]],
-        "June": [["date", "comment"], [45444, "Cold_x000D_\nwet"]],
+        "May": [
+            ["May"],
+            [],
+            [None, "Review", "Date", "Stars"],
+            [None, "Hot", datetime(2024, 5, 1), 4],
+        ],
+        "June": [["date", "comment", "Rating (1-10)"], [45444, "Cold_x000D_\nwet", 4]],
     }
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
@@ -121,6 +146,7 @@ def test_every_sheet_of_reviews_is_read(inspect, read):
     book.save(file := io.BytesIO())
     records = read(file.getvalue(), "a.xlsx")
     assert [(r.text, r.created_at.month) for r in records] == [("Hot", 5), ("Cold\nwet", 6)]
+    assert [r.stars for r in records] == [4, 2]
     _, layout = inspect(file.getvalue(), "a.xlsx")
     assert "skipped" in layout.notes[0]
     assert pickle.loads(pickle.dumps(layout)) == layout
