@@ -22,15 +22,15 @@ def forget(location: str, review_ids: Sequence[str]) -> tuple[int, list[str]]:
         settings = store.settings()
         assert settings  # the lock has finished any first commit
         change = Change(store, settings, f"forget-{secrets.token_hex(8)}")
-        reports = []
-        for file, is_report in _copies(store.root):
-            change.remove(file)
-            reports += [file] * is_report
         with store.database() as database:
             erased = _select(database, review_ids)
             change.add_query("forgotten", database, "from new_forgotten")
             for table in (*REVIEW_TABLES, "versions"):
                 change.drop_reviews(table, database, "asked")
+        reports = []  # sought last, since `report` takes no lock and may have run meanwhile
+        for file, is_report in _copies(store.root):
+            change.remove(file)
+            reports += [file] * is_report
         change.commit()  # which also deletes the work files and renews the roll-ups
     return erased, reports
 

@@ -1,5 +1,11 @@
+from pathlib import Path
+
 import pyarrow.parquet as pq
 import pytest
+
+from beam_pipeline.report.page import write_report
+from beam_pipeline.report.scope import Scope
+from beam_pipeline.store import forgetting
 
 ROWS = (1, "Zanzibar", "The soup was lovely."), (2, "Other", "The waiter was rude.")
 HEADER = "id,product,review"
@@ -37,9 +43,15 @@ def test_a_forgotten_review_leaves_no_trace_and_stays_away(cli, run, export, out
     assert "1 had been forgotten before" in cli("forget", out, review_id).stdout
 
 
-def test_a_report_goes_with_the_review(cli, run, export, out):
+def test_a_report_goes_too_even_if_written_meanwhile(cli, run, export, out, monkeypatch):
     run(export(*ROWS, header=HEADER), out)
-    cli("report", out)
+    select = forgetting._select
+
+    def with_a_report(*arguments):
+        assert Path(write_report(str(out), None, Scope(None, None, None))).exists()
+        return select(*arguments)
+
+    monkeypatch.setattr(forgetting, "_select", with_a_report)
     cli("forget", out, *out.column("reviews", "review_id"))
     assert not (out.folder / "report.html").exists()
     assert out.rows("reviews") == out.rows("aspect_terms") == []
