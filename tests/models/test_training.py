@@ -1,11 +1,15 @@
 """Real training, export and serving, at toy size."""
 
+import shutil
+
 import duckdb
 import numpy as np
 import pytest
 import torch
+from transformers import BertConfig, BertModel
 
 from khgcn_models.bundle import FLOAT_GRAPH, INT8_GRAPH, open_bundle
+from khgcn_models.errors import AspectmillError
 from khgcn_models.graphs import stack
 from khgcn_models.miner import question
 from khgcn_models.onnx_backend import OnnxBackend
@@ -14,6 +18,7 @@ from khgcn_models.training.recipe import load_recipe
 from khgcn_models.training.train import make_trainer, write_bundle
 from khgcn_models.training.trainer import TorchBackend
 from khgcn_models.training.weights import load_network
+from model_server import Analyzer
 
 OPTIMIZER = """
 [optimizer]
@@ -127,6 +132,32 @@ def test_triton_hosts_both_papers_models_for_the_job(cli, bundles, start_triton,
     )
 
 
+def test_a_bundle_replaced_at_its_path_is_loaded_afresh(bundles, tmp_path):
+    def categories_with(kind):
+        shutil.rmtree(tmp_path)
+        shutil.copytree(bundles[kind], tmp_path)
+        found = Analyzer(models=tmp_path).analyze("The waiter was awful.")
+        return [c.category for c in found.categories]
+
+    assert categories_with("khgcn") == ["customer service"]
+    assert categories_with("etesa") == ["service"]
+
+
+def test_only_the_named_encoder_layers_are_kept(recipes, tiny_encoder, toy_data, tmp_path):
+    shutil.copytree(tiny_encoder, tmp_path, dirs_exist_ok=True)
+    deep = BertModel(BertConfig.from_pretrained(tiny_encoder, num_hidden_layers=3))
+    deep.save_pretrained(tmp_path)
+
+    def encoder_with(layers):
+        changes = [f"encoder = '{tmp_path}'", f"encoder_layers = {layers}"]
+        return make_trainer(load_recipe(str(recipes["khgcn"]), changes), toy_data).encoder
+
+    kept = encoder_with([0, 2]).encoder.layer
+    torch.testing.assert_close(kept.state_dict(), deep.encoder.layer[::2].state_dict())
+    with pytest.raises(AspectmillError, match="layers 0 to 2"):
+        encoder_with([3])
+
+
 def test_an_etesa_bundle_refuses_other_categories(cli, bundles):
     result = cli("analyze", "Fine.", "--model", bundles["etesa"], "--categories=ads", status=1)
     assert "its own categories" in result.stderr
@@ -220,5 +251,6 @@ def test_a_pruned_network_keeps_what_it_knew(cli, scores_of, bundles, recipes, t
     cli("train", recipes["one-pass"], "--data", toy_data, "-o", narrow, *options)
     [layer] = load_network(open_bundle(narrow)).encoder.encoder.layer
     assert layer.intermediate.dense.out_features == 20
+    assert "pruned to 20" in (narrow / "MODEL_CARD.md").read_text()
     scores = scores_of(narrow, toy_data / "dev.jsonl", "food,service")
     assert min(scores["term_polarity"]["f1"], scores["category_polarity"]["f1"]) >= 90
