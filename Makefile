@@ -12,7 +12,7 @@ test: .venv/installed-test programs
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	PATH="$$PATH:$(CURDIR)/.venv/programs/bin" $(BIN)/pytest
+	PATH="$$PATH:$(CURDIR)/.venv/programs/bin" OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 # The report is tested in Chromium. Two more programs check deploy/, where micromamba can get them.
 programs: | $(BIN)/pip
