@@ -99,13 +99,18 @@ def examine_file(path: str, options: ReadOptions) -> Layout:
         if names and not resolve(name, names)
     ]
     notes += unread_values(names, sample, columns, options)
-    # A field never seen beside the text may be another kind of record's name for it.
-    texts = columns.get("text", ())
-    beside = {name for row in sample if all(text in row for text in texts) for name in row}
-    weighed = frozenset((*source.header, *beside))
+    weighed = frozenset((*source.header, *_seen_together(sample, columns)))
     layout = Layout(columns, tuple(notes), source, options, weighed)
     rows = sample if len(sample) < _SAMPLE_ROWS else _readable(path, source)
     return replace(layout, evidence=gather((row, _own_columns(row, layout)) for row in rows))
+
+
+def _seen_together(sample: list[Row], columns: Columns) -> Iterator[str]:
+    """A field never seen beside the text and its own rival may be another kind of record's."""
+    for row in sample:
+        absent = {role for role, names in columns.items() if not row.keys() >= set(names)}
+        if "text" not in absent:
+            yield from (name for name in row if role_of(name) not in absent)
 
 
 def _late_values(path: str, source: Source, names: list[str], sample: list[Row]) -> list[Row]:

@@ -98,6 +98,13 @@ def test_a_late_field_has_its_own_scale_and_order(read, late, stars, dates):
     assert [r.created_at and f"{r.created_at:%m-%d}" for r in records] == dates
 
 
+def test_kinds_of_record_share_a_text_field_and_keep_their_own_others(read):
+    first = {"text": "Hot", "stars": 4, "date": "2024-05-01"}
+    second = {"text": "Cold", "rating": 2, "created_at": "2024-06-01"}
+    records = read("\n".join(map(json.dumps, [first, second])), "a.jsonl")
+    assert [(r.stars, r.created_at.month) for r in records] == [(4, 5), (2, 6)]
+
+
 def test_a_late_date_that_could_be_either_is_refused(read):
     with pytest.raises(AspectmillError, match="could start with the day or the month"):
         read('{"text": "Hot"}\n' * 600 + '{"text": "Cold", "date": "01/02/2024"}', "a.jsonl")
