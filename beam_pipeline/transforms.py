@@ -14,7 +14,7 @@ from model_server.choice import Folders, ModelChoice, load_miner
 if TYPE_CHECKING:
     from khgcn_models.miner import Miner
 
-Step = Callable[["Miner", list[Any]], list[Any]]
+Step = Callable[["Miner", list[Any]], list[Any]]  # quoted, since Beam evaluates type hints
 _ABSENT = object()
 _HARMLESS = "The soup was lovely."
 
@@ -85,15 +85,15 @@ class MineAspects(beam.PTransform):  # type: ignore[type-arg]
         )
 
 
-def _parse(miner: "Miner", texts: list[Any]) -> list[Any]:
+def _parse(miner: Miner, texts: list[Any]) -> list[Any]:
     return miner.parser.parse(texts)
 
 
-def _build_graphs(miner: "Miner", parses: list[Any]) -> list[Any]:
+def _build_graphs(miner: Miner, parses: list[Any]) -> list[Any]:
     return [(parse.text, miner.builder.build(parse)) for parse in parses]
 
 
-def _infer(miner: "Miner", items: list[Any]) -> list[Any]:
+def _infer(miner: Miner, items: list[Any]) -> list[Any]:
     return miner.judge([text for text, _ in items], [graphs for _, graphs in items])
 
 
@@ -104,12 +104,12 @@ def _advance(batch: Batch, step: Step, choice: ModelChoice) -> Batch:
     return replace(batch, items=items)
 
 
-def _isolating_failures(step: Step, miner: "Miner", items: list[Any]) -> list[Any]:
+def _isolating_failures(step: Step, miner: Miner, items: list[Any]) -> list[Any]:
     """Halve a batch that fails until the fault is one text's, so that the others go on."""
     for _ in range(2 if len(items) == 1 else 1):  # a passing fault is not the text's either
         try:
             return step(miner, items)
-        except (ServerError, MemoryError):
+        except ServerError, MemoryError:
             raise
         except Exception as error:
             failure = Failure(f"the model failed on it ({type(error).__name__})")
@@ -120,7 +120,7 @@ def _isolating_failures(step: Step, miner: "Miner", items: list[Any]) -> list[An
     return [result for half in halves for result in _isolating_failures(step, miner, half)]
 
 
-def _check_health(miner: "Miner") -> None:
+def _check_health(miner: Miner) -> None:
     """A model that fails on any text at all must stop the job, and not fill it with rejects."""
     remedy = (
         "Try it alone with `aspectmill analyze` and the same --model, "

@@ -5,7 +5,7 @@
 
 ARG BEAM_VERSION=2.79.0
 
-FROM python:3.11-bookworm AS build
+FROM python:3.14-trixie AS build
 ARG BEAM_VERSION
 COPY . /source
 RUN python -m venv /opt/aspectmill \
@@ -22,14 +22,14 @@ COPY --from=repository /models /models
 USER 1000:1000
 CMD ["tritonserver", "--model-repository=/models", "--disable-auto-complete-config"]
 
-FROM python:3.11-slim-bookworm AS runtime
+FROM python:3.14-slim-trixie AS runtime
 RUN useradd --uid 1000 --user-group --create-home aspectmill
 COPY --from=build /opt/aspectmill /opt/aspectmill
 ENV PATH=/opt/aspectmill/bin:$PATH
 WORKDIR /home/aspectmill
 
 # A Dataflow worker. Its Beam must be the same release as that of the command that starts the job.
-FROM apache/beam_python3.11_sdk:${BEAM_VERSION} AS beam
+FROM apache/beam_python3.14_sdk:${BEAM_VERSION} AS beam
 FROM runtime AS dataflow
 ARG BEAM_VERSION
 RUN pip install --no-cache-dir "apache-beam[gcp]==${BEAM_VERSION}"

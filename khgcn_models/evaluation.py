@@ -14,14 +14,13 @@ _ROWS_AT_ONCE = 512
 
 
 def predict(miner: Miner, rows: Iterable[Row], *, given_terms: bool = False) -> Iterator[Row]:
-    remaining = iter(rows)
-    while batch := list(itertools.islice(remaining, _ROWS_AT_ONCE)):
+    for batch in itertools.batched(rows, _ROWS_AT_ONCE, strict=False):
         texts = [row.text for row in batch]
         if given_terms:
             analyses = miner.analyze_given(texts, [row.spans for row in batch])
         else:
             analyses = miner.analyze(texts)
-        yield from map(Row.relabelled, batch, analyses)
+        yield from map(Row.relabelled, batch, analyses, strict=True)
 
 
 class Evaluation(NamedTuple):

@@ -16,7 +16,7 @@ class Knowledge:
     frequency: dict[str, int]  # lower-case word -> training sentences that hold it
 
     @classmethod
-    def count(cls, affect: dict[str, float], sentences: Iterable[Sequence[str]]) -> "Knowledge":
+    def count(cls, affect: dict[str, float], sentences: Iterable[Sequence[str]]) -> Knowledge:
         word_sets = [{word.lower() for word in words} for words in sentences]
         counts = Counter(word for words in word_sets for word in words)
         # Rare words are mostly names and typos, which a bundle should not carry.
@@ -24,7 +24,7 @@ class Knowledge:
         return cls(affect, len(word_sets), common)
 
     @classmethod
-    def load(cls, path: Path) -> "Knowledge":
+    def load(cls, path: Path) -> Knowledge:
         return cls(**json.loads(path.read_bytes()))
 
     def save(self, path: Path) -> None:

@@ -58,7 +58,7 @@ class Row(BaseModel, extra="allow"):
     def spans(self) -> list[Span]:
         return [(term.start, term.end) for term in self.terms or ()]
 
-    def relabelled(self, analysis: Analysis) -> "Row":
+    def relabelled(self, analysis: Analysis) -> Row:
         """This row with the model's labels in place of its own."""
         terms = [
             {

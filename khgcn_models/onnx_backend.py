@@ -1,6 +1,7 @@
 """Run a bundle's graph with ONNX Runtime.
 
-Triton's Python back end runs a copy of this file, so it imports nothing from aspectmill.
+Triton's Python back end runs a copy of this file, under Python 3.12, so it imports nothing from
+aspectmill.
 """
 
 from collections.abc import Sequence

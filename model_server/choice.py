@@ -33,7 +33,7 @@ class ModelChoice:
     @classmethod
     def of(
         cls, categories: str = DEFAULT_SCHEME, models: Folders = (), triton: str | None = None
-    ) -> "ModelChoice":
+    ) -> ModelChoice:
         named = [models] if isinstance(models, str | os.PathLike) else models
         folders = tuple(Path(model).absolute() for model in named)
         written = tuple(file.stat().st_mtime_ns for f in folders for file in f.glob(MANIFEST))
@@ -50,7 +50,7 @@ class ModelChoice:
         chosen["one-pass"] = chosen.get("one-pass") or open_bundle(SHIPPED)
         return {kind: chosen[kind] for kind in ("one-pass", "khgcn", "etesa") if kind in chosen}
 
-    def backend(self, bundle: Bundle) -> "Backend":
+    def backend(self, bundle: Bundle) -> Backend:
         if self.triton:
             from model_server.triton_backend import TritonBackend
 
@@ -64,7 +64,7 @@ class ModelChoice:
 
 
 @lru_cache(maxsize=2)
-def load_miner(choice: ModelChoice) -> "Miner":
+def load_miner(choice: ModelChoice) -> Miner:
     """Loaded once per process: some Beam runners set a DoFn up again for every partition."""
     # Imported here: a driver that mines nothing need not load spaCy.
     from khgcn_models.frontend import Frontend

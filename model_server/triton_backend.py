@@ -1,7 +1,7 @@
 """Run a bundle on a Triton server, over gRPC."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import tenacity
@@ -13,7 +13,6 @@ from khgcn_models.errors import AspectmillError, ServerError, describe
 from khgcn_models.graphs import Arrays
 from model_server.repository import FINGERPRINT, model_name
 
-_Result = TypeVar("_Result")
 _TRANSIENT = {
     f"StatusCode.{code}"
     for code in ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED", "RESOURCE_EXHAUSTED")
@@ -83,7 +82,9 @@ class TritonBackend:
             return None
         return self._client.get_model_config(self._name, client_timeout=5).config
 
-    def _retrying(self, call: Callable[[], _Result], codes: set[str], seconds: float) -> _Result:
+    def _retrying[Result](
+        self, call: Callable[[], Result], codes: set[str], seconds: float
+    ) -> Result:
         def worth_retrying(error: BaseException) -> bool:
             return isinstance(error, InferenceServerException) and error.status() in codes
 

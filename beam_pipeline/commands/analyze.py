@@ -36,7 +36,7 @@ def analyze(
     aspects: tuple[str, ...],
     explain: bool,
     as_json: bool,
-    model: "ModelChoice",
+    model: ModelChoice,
 ) -> None:
     """Try the model on a text. A TEXT of - is read from standard input."""
     from model_server.analyzer import analyze_texts, mentions

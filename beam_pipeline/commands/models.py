@@ -60,7 +60,7 @@ def train(recipe: str, output: Path, data: Path, changes: tuple[str, ...]) -> No
 @click.argument("file", type=_PATH)
 @click.option("--given-terms", is_flag=True, help="Judge the rows' own spans, and find no others.")
 @model_options
-def predict(file: Path, given_terms: bool, model: "ModelChoice") -> None:
+def predict(file: Path, given_terms: bool, model: ModelChoice) -> None:
     """Label JSON Lines rows, and print them in order."""
     from khgcn_models.evaluation import predict as predict_rows
     from khgcn_models.labelled import read_rows
@@ -75,7 +75,7 @@ def predict(file: Path, given_terms: bool, model: "ModelChoice") -> None:
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print one object, keyed by file.")
 @model_options
-def evaluate(files: tuple[Path, ...], as_json: bool, model: "ModelChoice") -> None:
+def evaluate(files: tuple[Path, ...], as_json: bool, model: ModelChoice) -> None:
     """Score the model against labelled JSON Lines or SemEval files."""
     from khgcn_models.evaluation import evaluate as score_rows
     from khgcn_models.labelled import read_rows
@@ -97,7 +97,7 @@ def evaluate(files: tuple[Path, ...], as_json: bool, model: "ModelChoice") -> No
         click.echo("\n\n".join(f"{file}\n{_shown(result)}" for file, result in results.items()))
 
 
-def _shown(result: "Evaluation") -> str:
+def _shown(result: Evaluation) -> str:
     def figures(name: str, scores: dict[str, float]) -> list[str]:
         cells = (format(scores[f], form) if f in scores else "" for f, form in _FIGURES.items())
         return [name, *cells]

@@ -31,7 +31,7 @@ def _readable_format(_ctx: click.Context, _option: click.Parameter, text: str | 
     try:
         if text:
             datetime.strptime(datetime.now(UTC).strftime(text), text)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         raise click.BadParameter(
             f"{text} has an unknown or a repeated directive. Give one such as %d/%m/%Y."
         ) from None
@@ -84,7 +84,7 @@ _column = functools.partial(click.option, metavar="C")
 def run(
     inputs: tuple[str, ...],
     output: str | None,
-    model: "ModelChoice",
+    model: ModelChoice,
     source: str,
     workers: int | None,
     max_rejects: float,

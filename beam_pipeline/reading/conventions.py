@@ -23,7 +23,7 @@ class Proof:
     day_first: bool = False
     month_first: bool = False
 
-    def __or__(self, other: "Proof") -> "Proof":
+    def __or__(self, other: Proof) -> Proof:
         return Proof(
             max(self.highest, other.highest),
             self.day_first or other.day_first,

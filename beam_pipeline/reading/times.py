@@ -51,7 +51,7 @@ def _parse(text: str, day_first: bool, time_format: str | None) -> datetime | No
     try:
         time = _read(text, day_first, time_format)
         time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     # Exports write zero for "unknown", and it surfaces as 1970, 1969, 1899 or year 1.
     return time if 1970 < time.year < 2200 else None

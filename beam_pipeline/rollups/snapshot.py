@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 from beam_pipeline.rollups.definitions import STORED, define_rollups
 from beam_pipeline.store.database import Database, add_view, connect, explained
@@ -13,12 +12,11 @@ from beam_pipeline.store.tables import TABLES
 from khgcn_models.errors import AspectmillError
 
 _TRIES = 8
-_Result = TypeVar("_Result")
 _Files = dict[str, dict[str, int]]  # table, then path, then checksum
 
 
 @contextmanager
-def snapshot(location: str, read: Callable[[Database], _Result]) -> Iterator[_Result]:
+def snapshot[Result](location: str, read: Callable[[Database], Result]) -> Iterator[Result]:
     """Yield what `read` makes of the tables and roll-ups, while its database is still open.
 
     No lock is held, so a run may commit meanwhile. If one does, `read` is called again.
@@ -33,7 +31,7 @@ def snapshot(location: str, read: Callable[[Database], _Result]) -> Iterator[_Re
                 with explained():
                     _add_views(database, files, store.root)
                     result = read(database)
-            except (AspectmillError, OSError):
+            except AspectmillError, OSError:
                 if _list(store) == files:
                     raise
                 continue

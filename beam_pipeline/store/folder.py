@@ -21,11 +21,11 @@ class Folder:
     url: str  # absolute; a plain path if it is local
 
     @classmethod
-    def at(cls, location: str) -> "Folder":
+    def at(cls, location: str) -> Folder:
         fs, path = locate(location)
         return cls(path if isinstance(fs, LocalFileSystem) else fs.unstrip_protocol(path))
 
-    def __truediv__(self, name: str) -> "Folder":
+    def __truediv__(self, name: str) -> Folder:
         return Folder(self.path(name))
 
     @property

@@ -1,14 +1,11 @@
 """Cut a stream into groups of bounded size, so that memory stays flat."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-_Item = TypeVar("_Item")
 
 
-def by_size(
-    items: Iterable[_Item], size: Callable[[_Item], int], limit: int
-) -> Iterator[list[_Item]]:
+def by_size[Item](
+    items: Iterable[Item], size: Callable[[Item], int], limit: int
+) -> Iterator[list[Item]]:
     """A group ends with the item that takes it to the limit."""
     group, total = [], 0
     for item in items:

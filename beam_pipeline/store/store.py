@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow.parquet as pq
 from pydantic import BaseModel
@@ -23,7 +23,6 @@ WORK = f"{STATE}/work"
 PENDING = f"{WORK}/commit"
 _SPILL = f"{STATE}/spill"
 JOURNAL = f"{STATE}/journal.json"
-_Model = TypeVar("_Model", bound=BaseModel)
 
 
 class Settings(BaseModel, frozen=True):
@@ -151,7 +150,7 @@ class Store:
     def _parquet(self, folder: str) -> list[str]:
         return [f"{folder}/{name}" for name in (self.root / folder).names(".parquet")]
 
-    def _load(self, name: str, model: type[_Model]) -> _Model:
+    def _load[Model: BaseModel](self, name: str, model: type[Model]) -> Model:
         content = self.root.read(name)
         try:
             if (found := _Format.model_validate_json(content).format) > FORMAT:

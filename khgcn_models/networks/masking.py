@@ -20,7 +20,7 @@ class Words(NamedTuple):
     tfidf: Tensor
 
     @classmethod
-    def of(cls, arrays: dict[str, Tensor]) -> "Words":
+    def of(cls, arrays: dict[str, Tensor]) -> Words:
         return cls(*(arrays[name] for name in cls._fields))
 
     @property

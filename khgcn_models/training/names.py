@@ -86,8 +86,8 @@ def _embed(names: list[str], sentence_encoder: str | None) -> Tensor:
         return torch.zeros(len(names), 1)
     tokenizer = AutoTokenizer.from_pretrained(sentence_encoder)
     model = AutoModel.from_pretrained(sentence_encoder).to(training_device(), torch.float32)
-    vectors, remaining = [], iter(names)
-    while batch := list(itertools.islice(remaining, 256)):
-        pieces = tokenizer(batch, padding=True, return_tensors="pt").to(model.device)
+    vectors = []
+    for batch in itertools.batched(names, 256, strict=False):
+        pieces = tokenizer(list(batch), padding=True, return_tensors="pt").to(model.device)
         vectors.append((model(**pieces)[0] * pieces["attention_mask"][..., None]).sum(1))
     return functional.normalize(torch.cat(vectors)).cpu()

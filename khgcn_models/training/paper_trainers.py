@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from heapq import nlargest
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -32,19 +32,17 @@ from khgcn_models.training.recipe import EtesaRecipe, KhgcnRecipe, PaperRecipe
 from khgcn_models.training.sources import hold_out
 from khgcn_models.training.trainer import Trainer, as_tensors
 
-_Recipe = TypeVar("_Recipe", bound=PaperRecipe)
-
 
 class Pair(NamedTuple):
     arrays: Arrays
     label: int
 
 
-class PaperTrainer(Trainer[_Recipe]):
+class PaperTrainer[Recipe: PaperRecipe](Trainer[Recipe]):
     axes = AXES
     in_integers = False  # with BERT-base, int8 moves scores by more than the 0.3 points allowed
 
-    def __init__(self, recipe: _Recipe, data: Path) -> None:
+    def __init__(self, recipe: Recipe, data: Path) -> None:
         rows, dev = hold_out(read_split(recipe, recipe.train, data), recipe.dev_share)
         self._test = read_split(recipe, recipe.test, data)
         super().__init__(recipe, data, [rows], dev)
@@ -108,7 +106,8 @@ class KhgcnTrainer(PaperTrainer[KhgcnRecipe]):
 
         analyses = [Analysis(r.text, [unjudged(r.text, *span) for span in r.spans]) for r in rows]
         TermReviser(self.frontend, backend).revise(analyses)
-        return {"given_term": given_term_scores(rows, list(map(Row.relabelled, rows, analyses)))}
+        predicted = list(map(Row.relabelled, rows, analyses, strict=True))
+        return {"given_term": given_term_scores(rows, predicted)}
 
     def dev_scores(self, backend: Backend, settings: Settings) -> dict[str, float]:
         return {"polarity": self.scores(backend, settings, self.dev)["given_term"]["accuracy"]}
@@ -159,7 +158,7 @@ class EtesaTrainer(PaperTrainer[EtesaRecipe]):
         analyses = [Analysis(row.text) for row in rows]
         threshold = settings.thresholds.category
         CategoryReviser(self.frontend, backend, settings.categories, threshold).revise(analyses)
-        predicted = list(map(Row.relabelled, rows, analyses))
+        predicted = list(map(Row.relabelled, rows, analyses, strict=True))
         return {
             "category_polarity": category_scores(rows, predicted),
             "category": category_scores(rows, predicted, polarity=False),

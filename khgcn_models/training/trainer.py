@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
 from tokenizers import Tokenizer
@@ -34,8 +34,6 @@ from khgcn_models.training.lexicon import affect_vectors, read_lexicon
 from khgcn_models.training.loop import Progress, fit
 from khgcn_models.training.recipe import NetworkRecipe
 from khgcn_models.training.thresholds import Remembering, best_thresholds
-
-_Recipe = TypeVar("_Recipe", bound=NetworkRecipe)
 
 
 def training_device() -> str:
@@ -87,7 +85,7 @@ class TorchBackend:
         return {name: getattr(answer, name).cpu().numpy() for name in outputs}
 
 
-class Trainer(ABC, Generic[_Recipe]):
+class Trainer[Recipe: NetworkRecipe](ABC):
     encoder: Any
     network: nn.Module
     settings: Settings
@@ -99,7 +97,7 @@ class Trainer(ABC, Generic[_Recipe]):
 
     def __init__(
         self,
-        recipe: _Recipe,
+        recipe: Recipe,
         data: Path,
         rows: list[list[Row]],
         dev: list[Row],

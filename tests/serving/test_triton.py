@@ -106,6 +106,15 @@ def test_an_unreachable_server_gets_one_message(cli, free_port):
     assert "127.0.0.1:8001" in cli("analyze", "Hi", "--triton", "http://x", status=2).stderr
 
 
+def test_an_install_with_no_network_gets_one_message(cli, free_port, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASPECTMILL_CACHE", str(tmp_path))
+    for name in ("https_proxy", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
+    result = cli("serve", "--grpc-port", free_port(), status=1)
+    assert "could not be installed" in result.stderr
+    assert "Check the network" in result.stderr
+
+
 def test_a_taken_port_gets_one_message(cli, triton):
     port = triton.address.partition(":")[2]
     assert "--grpc-port" in cli("serve", "--grpc-port", port, status=1).stderr

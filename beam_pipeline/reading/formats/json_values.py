@@ -25,7 +25,7 @@ def line_values(text: TextIO) -> Iterator[Any]:
 def decode_line(line: str) -> Any:
     try:
         return _DECODER.decode(line.lstrip("\ufeff").rstrip().removesuffix(","))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return Unreadable("is not valid JSON")
 
 
