@@ -37,7 +37,7 @@ class Triton:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("ASPECTMILL_CACHE") or user_cache_path("aspectmill"))
+    return Path(os.environ.get("ASPECTMILL_CACHE") or user_cache_path("aspectmill")).absolute()
 
 
 def find_triton(gpu: bool, say: Callable[[str], None]) -> Triton:
