@@ -26,7 +26,7 @@ class Progress:
     seconds: float = 0.0
     dev_scores: list[float] = field(default_factory=list)  # one per finished epoch
     best_epoch: int = 0
-    averaged: bool = False  # whether the kept weights are a mean of two epochs'
+    averaged: bool = False  # whether the kept weights are a mean
 
 
 def fit(
@@ -46,7 +46,8 @@ def fit(
     if recipe.optimizer.average_with == 0:
         kept["earlier"] = copy.deepcopy(network.state_dict())
     if checkpoint.exists():
-        saved = torch.load(checkpoint, weights_only=True, map_location="cpu")
+        device = next(network.parameters()).device
+        saved = torch.load(checkpoint, weights_only=True, map_location=device)
         progress, kept = Progress(**saved["progress"]), saved["kept"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
@@ -76,6 +77,8 @@ def fit(
         optimizer.zero_grad()
         schedule.step()
         progress.step += 1
+        if (skipped := recipe.optimizer.average_after) is not None:
+            _add_to_mean(kept, network, progress.step - skipped * len(epochs[0]))
         mean_loss = loss if mean_loss is None else 0.98 * mean_loss + 0.02 * loss
         bar.set_postfix_str(f"loss {mean_loss:.2f}", refresh=False)
 
@@ -101,11 +104,22 @@ def fit(
     network.eval()
     if earlier := kept.get("earlier"):
         # Late epochs grow too sure of the training rows, and a mean with an earlier one is less so.
-        network.load_state_dict({k: (v + earlier[k]) / 2 for k, v in kept["best"].items()})
+        kept["mean"] = {k: (v + earlier[k]) / 2 for k, v in kept["best"].items()}
+    if mean := kept.get("mean"):
+        network.load_state_dict(mean)
         progress.averaged = score_dev() >= max(progress.dev_scores) - recipe.optimizer.tie
     if not progress.averaged:
         network.load_state_dict(kept["best"])
     return progress
+
+
+def _add_to_mean(kept: dict[str, Any], network: nn.Module, count: int) -> None:
+    """Stochastic weight averaging (Izmailov et al., UAI 2018), which evens out the last steps."""
+    if count == 1:
+        kept["mean"] = copy.deepcopy(network.state_dict())
+    elif count > 1:
+        for name, weights in network.named_parameters():
+            kept["mean"][name].lerp_(weights.detach(), 1 / count)
 
 
 def _optimizer(

@@ -69,6 +69,7 @@ class Optimizer(_Section):
     epochs: PositiveInt = 3
     tie: float = Field(default=0, ge=0)  # a later epoch is kept within so many points of the best
     average_with: NonNegativeInt | None = None  # also try the mean with this epoch; 0 is the start
+    average_after: NonNegativeInt | None = None  # or the mean of every step after this epoch
     batch_size: PositiveInt = 32
     sorted_batches: PositiveInt = 100  # how many are sorted by length together
     encoder_rate: PositiveFloat = 1.5e-4

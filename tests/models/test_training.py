@@ -169,8 +169,9 @@ def test_a_finished_bundle_is_not_overwritten(cli, bundles, recipes, toy_data):
     assert open_bundle(bundles["khgcn"]).manifest.settings.kind == "khgcn"
 
 
-def test_a_resumed_run_ends_with_the_same_weights(recipes, toy_data, tmp_path, monkeypatch):
-    change = "optimizer = { epochs = 2, average_with = 1, adversarial = 0.5 }"
+@pytest.mark.parametrize("mean", ["average_with = 1", "average_after = 0"])
+def test_a_resumed_run_ends_with_the_same_weights(recipes, toy_data, tmp_path, monkeypatch, mean):
+    change = f"optimizer = {{ epochs = 2, {mean}, adversarial = 0.5, tie = 100 }}"
     recipe = load_recipe(str(recipes["one-pass"]), [change])
     monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
     unbroken = make_trainer(recipe, toy_data)
@@ -191,6 +192,26 @@ def test_a_resumed_run_ends_with_the_same_weights(recipes, toy_data, tmp_path, m
     resumed = make_trainer(recipe, toy_data)
     resumed.train(tmp_path / "broken.pt")
     torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict())
+
+
+def test_the_kept_weights_are_the_mean_of_the_late_steps(recipes, toy_data, tmp_path):
+    change = "optimizer = { epochs = 3, average_after = 1 }"
+    recipe = load_recipe(str(recipes["khgcn"]), [change])
+    network = make_trainer(recipe, toy_data).network
+    bias, seen = network.layers.fusion.bias, []
+
+    def objective(batch, step):
+        seen.append(bias.detach().clone())
+        return bias.sum()
+
+    def score_dev():
+        if len(seen) == 6:
+            seen.append(bias.detach().clone())
+        return 1.0
+
+    assert loop.fit(network, recipe, [[0, 1]] * 3, objective, score_dev, tmp_path / "a").averaged
+    torch.testing.assert_close(bias.detach(), torch.stack(seen[3:]).mean(0))
+    assert not torch.allclose(bias, seen[-1])
 
 
 def test_both_graphs_agree_with_torch_at_shapes_they_were_not_traced_with(
