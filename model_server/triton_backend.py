@@ -1,5 +1,6 @@
 """Run a bundle on a Triton server, over gRPC."""
 
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -28,6 +29,11 @@ _CHANNEL = [
 ]
 
 
+class _Client(triton.InferenceServerClient):  # type: ignore[misc]
+    def __del__(self) -> None:
+        """Its parent closes the channel here, which fails once Python has begun to unload gRPC."""
+
+
 class TritonBackend:
     def __init__(
         self,
@@ -40,7 +46,8 @@ class TritonBackend:
         """Times are seconds: for one request, and to wait for a lost server's return."""
         self._address, self._timeout, self._patience = address, timeout, patience
         self._name = model_name(bundle)
-        self._client = triton.InferenceServerClient(address, channel_args=_CHANNEL)
+        self._client = _Client(address, channel_args=_CHANNEL)
+        weakref.finalize(self, self._client.close)
         config = self._retrying(self._model_config, _TRANSIENT, _SECONDS_TO_FIND)
         held = config and config.parameters[FINGERPRINT].string_value
         if held != bundle.manifest.fingerprint:

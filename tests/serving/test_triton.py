@@ -1,6 +1,8 @@
 """Against a real Triton server."""
 
 import shutil
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -53,6 +55,14 @@ def test_triton_gives_the_same_findings(triton):
         served = Analyzer(triton=triton.address).analyze_many(TEXTS, **options)
         assert served == Analyzer().analyze_many(TEXTS, **options)
         assert served[0].terms
+
+
+def test_a_run_ends_with_no_traceback(triton, tmp_path):
+    (tmp_path / "reviews.csv").write_text("review\nThe soup was lovely.\n")
+    command = [sys.executable, "-m", "beam_pipeline", "run", "reviews.csv", "-o", "out"]
+    command += ["--triton", triton.address]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "Traceback" not in done.stderr
 
 
 def test_a_batch_over_the_servers_limit_is_split(triton, bundle, batch):
