@@ -64,7 +64,7 @@ EXPERIMENTS = {
     **{name: Experiment(name) for name in ("khgcn-rest15", "khgcn-rest16")},
     **{name: Experiment(name) for name in ("etesa-rest14", "etesa-rest15", "etesa-rest16")},
     # These two look for the cause of the gap on Lap14.
-    "base-khgcn-lap14-plain": Experiment("khgcn-lap14", KHGCN_ABLATIONS["plain"], seeds=3),
+    "base-khgcn-lap14-plain": Experiment("khgcn-lap14", KHGCN_ABLATIONS["plain"], seeds=2),
     "base-khgcn-lap14-adversarial": Experiment(
         "khgcn-lap14", ("optimizer = { adversarial = 1, frozen_layers = 0 }",), seeds=3
     ),
