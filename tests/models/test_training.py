@@ -194,6 +194,19 @@ def test_a_resumed_run_ends_with_the_same_weights(recipes, toy_data, tmp_path, m
     torch.testing.assert_close(resumed.network.state_dict(), unbroken.network.state_dict())
 
 
+@pytest.mark.parametrize(
+    ("mean", "chosen"),
+    [
+        ("average_with = 1", "the mean of epochs 1 and 2"),
+        ("average_after = 1", "the mean of every step after epoch 1"),
+    ],
+)
+def test_the_card_names_the_mean_that_was_kept(cli, recipes, toy_data, tmp_path, mean, chosen):
+    change = f"optimizer = {{ epochs = 2, {mean}, tie = 100 }}"
+    cli("train", recipes["etesa"], "--data", toy_data, "-o", tmp_path / "out", "--set", change)
+    assert f"Dev data chose {chosen}.\n" in (tmp_path / "out" / "MODEL_CARD.md").read_text()
+
+
 def test_the_kept_weights_are_the_mean_of_the_late_steps(recipes, toy_data, tmp_path):
     change = "optimizer = { epochs = 3, average_after = 1 }"
     recipe = load_recipe(str(recipes["khgcn"]), [change])
