@@ -118,6 +118,7 @@ def test_an_unreachable_server_gets_one_message(cli, free_port):
 
 def test_an_install_with_no_network_gets_one_message(cli, free_port, tmp_path, monkeypatch):
     monkeypatch.setenv("ASPECTMILL_CACHE", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path))  # a `tritonserver` there would replace this process
     for name in ("https_proxy", "HTTPS_PROXY"):
         monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
     result = cli("serve", "--grpc-port", free_port(), status=1)
